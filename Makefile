@@ -1,0 +1,107 @@
+# Builds build/mergebot. The other targets: demo, test, lint, format, bench, install, uninstall, clean.
+
+VERSION := 0.1.0
+PREFIX ?= /usr/local
+BUILD ?= build
+PYTHON ?= /usr/bin/python3
+PKG_CONFIG ?= pkg-config
+CFLAGS ?= -O2 -g -fstack-protector-strong -D_FORTIFY_SOURCE=2
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+
+LIBRARIES := libgit2 libcurl jansson libpcre2-8 gio-2.0 gio-unix-2.0 yaml-0.1
+WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings -Wvla
+# A jump past a g_autoptr declaration runs its cleanup on garbage. clang refuses that; gcc needs to be asked.
+GCC_WARNINGS = $(if $(findstring clang,$(shell $(CC) --version)),,-Wjump-misses-init)
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+
+# Asked once, and only by a recipe that needs it: `make demo` runs before the libraries are installed.
+once = $(eval $1 := $2)$($1)
+SOURCE_FLAGS = $(call once,SOURCE_FLAGS,-std=c11 -D_GNU_SOURCE -DMB_VERSION='"$(VERSION)"' -I. $(WARNINGS) \
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES))))
+COMPILE = $(call once,COMPILE,$(CC) $(SOURCE_FLAGS) $(GCC_WARNINGS) $(if $(WERROR),-Werror) $(CPPFLAGS) $(CFLAGS))
+LIBS = $(call once,LIBS,-Xlinker --as-needed $(shell $(PKG_CONFIG) --libs $(LIBRARIES)))
+
+find = $(sort $(shell find $1 -name '$2'))
+MAIN := bot/cli/main.c
+SOURCES := $(filter-out $(MAIN),$(call find,$(wildcard bot rules webhooks),*.c))
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
+BENCH_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
+C_FILES := $(call find,$(wildcard bot rules webhooks tests),*.[ch])
+OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter %.c,$(C_FILES)))
+OPENAPI := build/github-openapi.json
+
+.PHONY: all demo test check unit lint tidy format bench install uninstall clean
+.SECONDARY: $(OBJECTS)
+.DELETE_ON_ERROR:
+
+all: $(BUILD)/mergebot
+
+$(BUILD)/%.o: %.c Makefile
+	@$(PKG_CONFIG) --exists $(LIBRARIES) || { deploy/packages.sh list build; exit 1; }
+	@mkdir -p $(@D)
+	@echo "  CC $<"
+	@$(COMPILE) -MMD -MP -c -o $@ $<
+
+$(BUILD)/libmergebot.a: $(SOURCES:%.c=$(BUILD)/%.o)
+	@rm -f $@
+	@$(AR) qcs $@ $^
+
+$(BUILD)/mergebot: $(MAIN:%.c=$(BUILD)/%.o) $(BUILD)/libmergebot.a
+	@echo "  LD $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+$(UNIT_TESTS) $(BENCH_TOOLS): %: %.o $(BUILD)/libmergebot.a
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) -lcmocka
+
+demo:
+	@deploy/packages.sh install build
+	@$(MAKE) --no-print-directory -j$(JOBS) all
+	@docs/demo.sh $(BUILD)/mergebot
+
+test:
+	@deploy/packages.sh install build test
+	@$(MAKE) --no-print-directory $(OPENAPI)
+	@$(MAKE) --no-print-directory -j$(JOBS) check
+	@$(MAKE) --no-print-directory -j$(JOBS) check BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)'
+
+# Without G_SLICE, GLib pools its small structs and hides their leaks from ASan.
+unit check: export G_SLICE := always-malloc
+unit: $(UNIT_TESTS)
+	@for test in $^; do $$test || exit 1; done
+
+check: $(BUILD)/mergebot unit
+	MERGEBOT=$(abspath $<) GITHUB_OPENAPI=$(abspath $(OPENAPI)) $(PYTHON) -m pytest -q -n $(JOBS) $(PYTEST_ARGS)
+
+$(OPENAPI): $(wildcard tests/standin/*.py)
+	@mkdir -p $(@D)
+	PYTHONPATH=tests $(PYTHON) -m standin.contract $@
+
+lint: tidy
+	clang-format --dry-run --Werror $(C_FILES)
+	tests/layers.sh
+	shellcheck .ci/run $(call find,deploy docs tests,*.sh)
+	$(PYTHON) -m flake8 tests
+	$(PYTHON) -m mypy $(filter-out tests/e2e/%,$(call find,tests,*.py))
+
+FILES ?= $(filter %.c,$(C_FILES))
+tidy:
+	@echo $(FILES) | xargs -n 1 -P $(JOBS) sh -c 'clang-tidy --quiet "$$1" -- $$0' \
+		"$(subst ",\",$(subst ',,$(SOURCE_FLAGS))) -Werror -fno-caret-diagnostics"
+
+format:
+	clang-format -i $(C_FILES)
+
+bench: $(BUILD)/mergebot $(BENCH_TOOLS)
+	@for bench in tests/bench/bench_*.py; do PYTHONPATH=tests $(PYTHON) $$bench $(BUILD) || exit 1; done
+
+install: $(BUILD)/mergebot
+	install -D -m 755 $< $(DESTDIR)$(PREFIX)/bin/mergebot
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/doc/mergebot README.md $(wildcard docs/*.md)
+
+uninstall:
+	rm -rf $(DESTDIR)$(PREFIX)/bin/mergebot $(DESTDIR)$(PREFIX)/share/doc/mergebot
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(OBJECTS:.o=.d)

@@ -1,0 +1,112 @@
+/* The one interface to a forge, for one repository. A plain git remote has no forge: no MbForge is made for it.
+ *
+ * Calls retry passing faults themselves. After a write whose answer was lost they look before they write again, so
+ * each is safe to repeat. They fail with MB_ERROR_FORGE, MB_ERROR_NETWORK or MB_ERROR_RATE_LIMIT. */
+#pragma once
+
+#include "bot/store/cache.h"
+#include "rules/objects.h"
+#include "rules/protection.h"
+
+typedef struct MbForge MbForge;
+
+typedef enum {
+    MB_PULL_OPEN,
+    MB_PULL_MERGED,
+    MB_PULL_CLOSED, /* without being merged */
+} MbPullState;
+
+/* The forge's own verdict on an open pull request, whatever right the bot has to override it. */
+typedef enum {
+    MB_READINESS_UNKNOWN, /* not asked for, or still being worked out */
+    MB_READINESS_READY,
+    MB_READINESS_BLOCKED, /* by checks, reviews or another rule */
+    MB_READINESS_BEHIND,  /* the head must contain the base first */
+    MB_READINESS_DRAFT,
+    MB_READINESS_CONFLICT,
+} MbReadiness;
+
+typedef struct {
+    int64_t number;
+    char *node_id;
+    char *url; /* for people */
+    char *title;
+    char *body; /* never NULL */
+    char *author;
+    char *head;
+    char *base;
+    MbOid head_commit;
+    MbPullState state;
+    /* Only mb_forge_get_pull fills in the rest. */
+    MbReadiness readiness;
+    MbOid merge_commit; /* once merged */
+    int64_t comment_count;
+} MbPull;
+
+void mb_pull_free(MbPull *pull);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbPull, mb_pull_free)
+
+typedef struct {
+    int64_t id;
+    char *author;
+    char *body;
+} MbComment;
+
+typedef struct {
+    const char *title;
+    const char *body;
+} MbWords;
+
+typedef enum {
+    MB_ANSWER_DONE,
+    MB_ANSWER_NOT_YET,    /* a rule is not met; a later try may succeed */
+    MB_ANSWER_MOVED,      /* the head is not the expected one, or the pull request no longer merges: look again */
+    MB_ANSWER_IMPOSSIBLE, /* a setting or a missing permission forbids it */
+} MbAnswerKind;
+
+/* What the forge said to a request to merge or to queue. A refusal is an answer, not an error. */
+typedef struct {
+    MbAnswerKind kind;
+    MbOid commit; /* the merge commit, if a merge is done */
+    char *reason; /* for a refusal: the forge's words, and for an impossible one what to change */
+} MbAnswer;
+
+void mb_answer_clear(MbAnswer *answer);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MbAnswer, mb_answer_clear)
+
+/* Asks nothing yet. @site is the web address ("https://github.com"), @name is OWNER/NAME. Borrows @cache. */
+MbForge *mb_github_new(const char *site, const char *name, const char *token, MbCache *cache);
+void mb_forge_free(MbForge *forge);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbForge, mb_forge_free)
+
+/* Reads a branch's protection. One call checks that the cached rules still fit, unless @fresh asks for them anew. */
+bool mb_forge_read_protection(MbForge *forge, const char *branch, bool fresh, MbProtection *protection, GError **error);
+
+/* Returns the pull requests from this repository's branch @head into @base, newest first: the first page of them,
+ * whatever their state. */
+GPtrArray *mb_forge_find_pulls(MbForge *forge, const char *head, const char *base, GError **error);
+
+/* With @await_verdict, asks again a few times while an open pull request's readiness is unknown. */
+MbPull *mb_forge_get_pull(MbForge *forge, int64_t number, bool await_verdict, GError **error);
+
+/* Returns the new pull request, or the open one that these branches have already. */
+MbPull *mb_forge_open_pull(MbForge *forge, const char *head, const char *base, MbWords words, GError **error);
+bool mb_forge_edit_pull(MbForge *forge, const MbPull *pull, MbWords words, GError **error);
+
+/* Closes it and replaces its body, in one write. */
+bool mb_forge_close_pull(MbForge *forge, const MbPull *pull, const char *body, GError **error);
+bool mb_forge_add_labels(MbForge *forge, const MbPull *pull, const GPtrArray *labels, GError **error);
+
+/* Merges with a merge commit, if the head is still @head. @words are the commit's subject and the rest. */
+bool mb_forge_merge_pull(MbForge *forge, const MbPull *pull, MbOid head, MbWords words, MbAnswer *answer,
+                         GError **error);
+
+/* Puts it in the merge queue. Being there already counts as done. */
+bool mb_forge_enqueue_pull(MbForge *forge, const MbPull *pull, MbOid head, MbAnswer *answer, GError **error);
+
+/* Returns all its MbComments, oldest first. */
+GPtrArray *mb_forge_list_comments(MbForge *forge, const MbPull *pull, GError **error);
+bool mb_forge_add_comment(MbForge *forge, const MbPull *pull, const char *body, GError **error);
+
+/* A comment that is gone already counts as deleted. */
+bool mb_forge_delete_comment(MbForge *forge, int64_t id, GError **error);

@@ -1,0 +1,192 @@
+/* A local repository, and its branches and tags. */
+#include "bot/git/private.h"
+
+#include <git2/odb_backend.h>
+
+#include "bot/sys/files.h"
+
+enum {
+    OPEN_PACK_LIMIT = 128, /* past the descriptor limit, libgit2 reports objects as missing */
+    SCRATCH_PRIORITY = 1000,
+};
+
+void mb_git_init(void)
+{
+    git_libgit2_init();
+    /* A merge must not need the blobs that it does not touch: a partial copy lacks some. */
+    git_libgit2_opts(GIT_OPT_ENABLE_STRICT_OBJECT_CREATION, 0);
+    /* Objects are hashed as they arrive. git does not hash them on every read either. */
+    git_libgit2_opts(GIT_OPT_ENABLE_STRICT_HASH_VERIFICATION, 0);
+    git_libgit2_opts(GIT_OPT_SET_MWINDOW_FILE_LIMIT, (size_t)OPEN_PACK_LIMIT);
+}
+
+static const char *last_message(void)
+{
+    const git_error *last = git_error_last();
+    return last && last->message ? last->message : "libgit2 gave no reason";
+}
+
+bool mb_fail_git(GError **error, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *what = g_strdup_vprintf(format, args);
+    va_end(args);
+    return mb_fail(error, MB_ERROR_GIT, "%s: %s", what, last_message());
+}
+
+MbOid mb_oid_from_git(const git_oid *id)
+{
+    MbOid result = { 0 };
+    if (!git_oid_is_zero(id))
+        git_oid_tostr(result.hex, sizeof result.hex, id);
+    return result;
+}
+
+git_oid mb_oid_to_git(MbOid id)
+{
+    git_oid result = { 0 };
+    if (mb_oid_is_set(id))
+        git_oid_fromstr(&result, id.hex);
+    return result;
+}
+
+static MbRepo *wrap(git_repository *git)
+{
+    MbRepo *repo = g_new0(MbRepo, 1);
+    repo->git = git;
+    return repo;
+}
+
+MbRepo *mb_repo_discover(const char *directory, GError **error)
+{
+    git_repository *git = NULL;
+    int rc = git_repository_open_ext(&git, directory, 0, NULL);
+    if (rc == 0)
+        return wrap(git);
+    if (strstr(last_message(), "safe.directory") || rc == GIT_EOWNER)
+        mb_fail(error, MB_ERROR_CONFIG,
+                "the repository at '%s' belongs to another user; run as its owner, or add it to git's safe.directory",
+                directory);
+    else if (rc == GIT_ENOTFOUND)
+        mb_fail(error, MB_ERROR_CONFIG, "'%s' is not in a git repository; name a clone with -C, or use --repo",
+                directory);
+    else
+        mb_fail(error, MB_ERROR_CONFIG, "cannot read the repository at '%s' (%s); use --repo to work without it",
+                directory, last_message());
+    return NULL;
+}
+
+MbRepo *mb_repo_open(const char *git_dir, GError **error)
+{
+    git_repository *git = NULL;
+    if (git_repository_open_bare(&git, git_dir) == 0)
+        return wrap(git);
+    mb_fail_git(error, "cannot open the repository at '%s'", git_dir);
+    return NULL;
+}
+
+void mb_repo_free(MbRepo *repo)
+{
+    if (!repo)
+        return;
+    git_repository_free(repo->git);
+    if (repo->scratch)
+        mb_files_remove_tree(repo->scratch);
+    g_free(repo->scratch);
+    g_free(repo);
+}
+
+const char *mb_repo_get_path(const MbRepo *repo)
+{
+    return git_repository_commondir(repo->git);
+}
+
+bool mb_repo_use_scratch(MbRepo *repo, GError **error)
+{
+    g_assert(!repo->scratch);
+    repo->scratch = mb_files_make_temporary_directory(error);
+    if (!repo->scratch)
+        return false;
+
+    g_autoptr(git_odb) odb = NULL;
+    git_odb_backend *loose = NULL;
+    if (git_repository_odb(&odb, repo->git) < 0 || git_odb_backend_loose(&loose, repo->scratch, 1, 0, 0, 0) < 0 ||
+        git_odb_add_backend(odb, loose, SCRATCH_PRIORITY) < 0)
+        return mb_fail_git(error, "cannot keep new objects in '%s'", repo->scratch);
+    return true;
+}
+
+GStrv mb_repo_object_directories(const MbRepo *repo)
+{
+    GStrv directories = g_new0(char *, 3);
+    directories[0] = g_build_filename(mb_repo_get_path(repo), "objects", NULL);
+    directories[1] = g_strdup(repo->scratch);
+    return directories;
+}
+
+bool mb_repo_branch_tip(MbRepo *repo, const char *branch, MbOid *tip, GError **error)
+{
+    g_autofree char *name = g_strconcat("refs/heads/", branch, NULL);
+    git_oid id = { 0 };
+    int rc = git_reference_name_to_id(&id, repo->git, name);
+    if (rc < 0 && rc != GIT_ENOTFOUND && rc != GIT_EINVALIDSPEC)
+        return mb_fail_git(error, "cannot read branch '%s'", branch);
+    *tip = rc < 0 ? (MbOid){ 0 } : mb_oid_from_git(&id);
+    return true;
+}
+
+static MbOid peel_to_commit(const git_reference *ref)
+{
+    if (git_reference_type(ref) != GIT_REFERENCE_DIRECT) /* an alias for another branch is no branch of its own */
+        return (MbOid){ 0 };
+    if (git_reference_is_branch(ref))
+        return mb_oid_from_git(git_reference_target(ref));
+    g_autoptr(git_object) commit = NULL;
+    return git_reference_peel(&commit, ref, GIT_OBJECT_COMMIT) < 0 ? (MbOid){ 0 }
+                                                                   : mb_oid_from_git(git_object_id(commit));
+}
+
+static GPtrArray *list_refs(MbRepo *repo, const char *prefix, GError **error)
+{
+    g_autofree char *glob = g_strconcat(prefix, "*", NULL);
+    g_autoptr(GPtrArray) refs = mb_refs_new();
+    g_autoptr(git_reference_iterator) iterator = NULL;
+    int rc = git_reference_iterator_glob_new(&iterator, repo->git, glob);
+    while (rc == 0) {
+        g_autoptr(git_reference) ref = NULL;
+        rc = git_reference_next(&ref, iterator);
+        MbOid commit = rc == 0 ? peel_to_commit(ref) : (MbOid){ 0 };
+        if (mb_oid_is_set(commit))
+            mb_refs_add(refs, git_reference_name(ref) + strlen(prefix), commit);
+    }
+    if (rc == GIT_ITEROVER)
+        return g_steal_pointer(&refs);
+    mb_fail_git(error, "cannot list %s", glob);
+    return NULL;
+}
+
+GPtrArray *mb_repo_list_branches(MbRepo *repo, GError **error)
+{
+    return list_refs(repo, "refs/heads/", error);
+}
+
+GPtrArray *mb_repo_list_tags(MbRepo *repo, GError **error)
+{
+    return list_refs(repo, "refs/tags/", error);
+}
+
+char *mb_repo_head_branch(MbRepo *repo)
+{
+    g_autoptr(git_reference) head = NULL;
+    if (git_reference_lookup(&head, repo->git, "HEAD") < 0)
+        return NULL;
+    const char *target = git_reference_symbolic_target(head);
+    return target && g_str_has_prefix(target, "refs/heads/") ? g_strdup(target + strlen("refs/heads/")) : NULL;
+}
+
+bool mb_branch_name_is_valid(const char *name)
+{
+    int valid = 0;
+    return git_branch_name_is_valid(&valid, name) == 0 && valid;
+}

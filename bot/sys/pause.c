@@ -1,0 +1,23 @@
+/* Every pause that the bot chooses itself. */
+#include "bot/sys/pause.h"
+
+#include <glib.h>
+
+enum {
+    DEFAULT_UNIT_MS = 1000,
+    LONGEST_UNIT_MS = 60000,
+};
+
+void mb_pause(double units)
+{
+    const char *setting = g_getenv("MERGEBOT_PAUSE_MS");
+    guint64 unit = DEFAULT_UNIT_MS;
+    if (setting)
+        g_ascii_string_to_unsigned(setting, 10, 0, LONGEST_UNIT_MS, &unit, NULL);
+    g_usleep((gulong)(units * (double)unit * 1000));
+}
+
+void mb_pause_before_retry(int attempt)
+{
+    mb_pause((1 << attempt) * g_random_double_range(0.75, 1.25));
+}

@@ -1,0 +1,61 @@
+/* A repository's settings, as read from mergebot.yml. */
+#pragma once
+
+#include "rules/pattern.h"
+
+typedef enum {
+    MB_FLOW_DETECT, /* not configured: history decides */
+    MB_FLOW_CHAIN,
+    MB_FLOW_TO_LAST,
+} MbFlow;
+
+typedef enum {
+    MB_STATE_OPEN,   /* gets merges */
+    MB_STATE_FROZEN, /* gets proposals only */
+    MB_STATE_CLOSED, /* gets nothing unasked */
+} MbBranchState;
+
+typedef enum {
+    MB_VIA_PULL_REQUEST,
+    MB_VIA_PUSH,
+} MbVia;
+
+/* When the bot uses a right to bypass the target's protection. */
+typedef enum {
+    MB_BYPASS_PROTECTED_SOURCE, /* only for a source that is as well protected */
+    MB_BYPASS_NEVER,
+    MB_BYPASS_ALWAYS,
+} MbBypass;
+
+/* Arrays and tables are never NULL: they are empty where the file is silent. */
+typedef struct {
+    char *file; /* where it was read from; NULL for the defaults */
+    struct {
+        MbPattern *pattern; /* matches whole names and has a group `version`; NULL for the usual schemes */
+        GPtrArray *list;    /* names, oldest first; replaces the pattern and the order by number */
+        char *last;         /* NULL: history decides; "": the newest version branch flows nowhere */
+        MbFlow flow;
+        GPtrArray *skip;    /* names */
+        GHashTable *states; /* name to MbBranchState, as GINT_TO_POINTER: use g_hash_table_lookup_extended */
+    } branches;
+    struct {
+        MbVia via;
+        MbBypass bypass;
+        GPtrArray *labels; /* put on each pull request that has to wait or needs a person */
+        /* Templates (see rules/template.h), never NULL. */
+        char *title;
+        char *body;
+        char *comment; /* once landed; "" for no comment */
+        char *message; /* of the merge commit */
+    } forward;
+} MbConfig;
+
+MbConfig *mb_config_new_default(void);
+
+/* Fails with MB_ERROR_CONFIG and a message that opens with "FILE:LINE:COLUMN: ". */
+MbConfig *mb_config_parse(const char *file, GBytes *text, GError **error);
+
+void mb_config_free(MbConfig *config);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbConfig, mb_config_free)
+
+#define MB_CONFIG_SIZE_LIMIT (256 * 1024)

@@ -1,0 +1,123 @@
+/* PCRE2 patterns, with a limit on the work that one match may take. */
+#include "rules/pattern.h"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+#include <string.h>
+
+enum {
+    STEP_LIMIT = 1000000,
+    HEAP_LIMIT_KIB = 16 * 1024,
+};
+
+struct MbPattern {
+    char *source;
+    pcre2_code *code;
+    pcre2_match_context *limits;
+};
+
+struct MbMatch {
+    pcre2_match_data *data;
+};
+
+MbPattern *mb_pattern_new(const char *source, MbPatternFlags flags, GError **error)
+{
+    uint32_t options = PCRE2_DUPNAMES | (flags & MB_PATTERN_WHOLE ? PCRE2_ANCHORED | PCRE2_ENDANCHORED : 0);
+    int fault = 0;
+    PCRE2_SIZE offset = 0;
+    pcre2_code *code = pcre2_compile((PCRE2_SPTR)source, PCRE2_ZERO_TERMINATED, options, &fault, &offset, NULL);
+    if (!code) {
+        PCRE2_UCHAR message[160];
+        pcre2_get_error_message(fault, message, sizeof message);
+        mb_fail(error, MB_ERROR_CONFIG, "not a valid PCRE2 pattern: %s, at character %zu", message, offset + 1);
+        return NULL;
+    }
+    MbPattern *pattern = g_new(MbPattern, 1);
+    *pattern = (MbPattern){ g_strdup(source), code, pcre2_match_context_create(NULL) };
+    pcre2_set_match_limit(pattern->limits, STEP_LIMIT);
+    pcre2_set_heap_limit(pattern->limits, HEAP_LIMIT_KIB);
+    return pattern;
+}
+
+void mb_pattern_free(MbPattern *pattern)
+{
+    if (!pattern)
+        return;
+    pcre2_match_context_free(pattern->limits);
+    pcre2_code_free(pattern->code);
+    g_free(pattern->source);
+    g_free(pattern);
+}
+
+const MbPattern *mb_pattern_builtin(MbPattern **cache, const char *source, MbPatternFlags flags)
+{
+    if (g_once_init_enter(cache)) {
+        g_autoptr(GError) error = NULL;
+        MbPattern *pattern = mb_pattern_new(source, flags, &error);
+        g_assert_no_error(error);
+        g_once_init_leave(cache, pattern);
+    }
+    return *cache;
+}
+
+const char *mb_pattern_get_source(const MbPattern *pattern)
+{
+    return pattern->source;
+}
+
+bool mb_pattern_has_group(const MbPattern *pattern, const char *name)
+{
+    return pcre2_substring_number_from_name(pattern->code, (PCRE2_SPTR)name) != PCRE2_ERROR_NOSUBSTRING;
+}
+
+MbMatch *mb_pattern_match(const MbPattern *pattern, const char *text, GError **error)
+{
+    g_autoptr(MbMatch) match = g_new(MbMatch, 1);
+    match->data = pcre2_match_data_create_from_pattern(pattern->code, NULL);
+    int rc = pcre2_match(pattern->code, (PCRE2_SPTR)text, strlen(text), 0, 0, match->data, pattern->limits);
+    if (rc >= 0)
+        return g_steal_pointer(&match);
+    if (rc != PCRE2_ERROR_NOMATCH)
+        mb_fail(error, MB_ERROR_CONFIG, "the pattern '%s' gave up on '%.100s' (the limit is %d steps); simplify it",
+                pattern->source, text, STEP_LIMIT);
+    return NULL;
+}
+
+void mb_match_free(MbMatch *match)
+{
+    if (!match)
+        return;
+    pcre2_match_data_free(match->data);
+    g_free(match);
+}
+
+bool mb_pattern_test(const MbPattern *pattern, const char *text)
+{
+    g_autoptr(MbMatch) match = mb_pattern_match(pattern, text, NULL);
+    return match != NULL;
+}
+
+char *mb_match_group(const MbMatch *match, const char *name)
+{
+    PCRE2_UCHAR *text = NULL;
+    PCRE2_SIZE length = 0;
+    if (pcre2_substring_get_byname(match->data, (PCRE2_SPTR)name, &text, &length) < 0)
+        return NULL;
+    char *copy = g_strndup((const char *)text, length);
+    pcre2_substring_free(text);
+    return copy;
+}
+
+char *mb_pattern_replace(const MbPattern *pattern, const char *text, const char *replacement)
+{
+    const uint32_t options = PCRE2_SUBSTITUTE_GLOBAL | PCRE2_SUBSTITUTE_OVERFLOW_LENGTH | PCRE2_SUBSTITUTE_UNSET_EMPTY;
+    PCRE2_SIZE size = strlen(text) + 1;
+    for (;;) { /* a call that runs out of room tells the size that it needs */
+        g_autofree char *result = g_malloc(size);
+        int rc = pcre2_substitute(pattern->code, (PCRE2_SPTR)text, strlen(text), 0, options, NULL, NULL,
+                                  (PCRE2_SPTR)replacement, strlen(replacement), (PCRE2_UCHAR *)result, &size);
+        if (rc >= 0)
+            return g_steal_pointer(&result);
+        g_assert(rc == PCRE2_ERROR_NOMEMORY);
+    }
+}

@@ -1,0 +1,27 @@
+/* What a forge demands before a branch may move, and the way in that follows from it. */
+#pragma once
+
+#include "rules/config.h"
+
+typedef enum {
+    MB_RULE_PULL_REQUEST = 1 << 0,
+    MB_RULE_CHECKS = 1 << 1,
+    MB_RULE_MERGE_QUEUE = 1 << 2,
+    MB_RULE_RESTRICTED = 1 << 3, /* only listed people may update it */
+    MB_RULE_CODE_OWNERS = 1 << 4,
+    MB_RULE_LINEAR_HISTORY = 1 << 5,
+    MB_RULE_SIGNATURES = 1 << 6,
+    MB_RULE_NO_MERGE_METHOD = 1 << 7, /* pull requests, or the queue, may only squash or rebase */
+    MB_RULE_UNKNOWN = 1 << 8,         /* protected in ways that the token may not read, or that we do not know */
+} MbRule;
+
+/* All zero is an unprotected branch. Rules against force pushes and deletion do not concern the bot. */
+typedef struct {
+    unsigned rules;   /* MbRule bits: all that are in force */
+    unsigned binding; /* those of them that the bot has no right to bypass by pushing */
+    unsigned approvals;
+    GStrv checks; /* names of the required checks; may be NULL */
+} MbProtection;
+
+void mb_protection_clear(MbProtection *protection);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MbProtection, mb_protection_clear)
