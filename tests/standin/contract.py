@@ -1,0 +1,98 @@
+"""Cuts GitHub's OpenAPI description down to what the stand-in serves: python3 -m standin.contract OUT.json"""
+
+import argparse
+import json
+import subprocess
+import sys
+import tarfile
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from .routes import ROUTES
+from .wire import Json
+
+PACKAGE = "@octokit/openapi@24.0.0"
+_DESCRIPTION = "package/generated/api.github.com.json"
+_PROSE = {"description", "title", "example", "examples", "default", "discriminator"}
+
+
+def download() -> Json:
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run(["npm", "pack", "--loglevel=error", "--ignore-scripts", PACKAGE], cwd=folder, check=True,
+                       stdout=subprocess.DEVNULL)
+        with tarfile.open(next(Path(folder).glob("*.tgz")), "r|gz") as archive:
+            for member in archive:
+                if member.name == _DESCRIPTION and (file := archive.extractfile(member)):
+                    return dict(json.load(file))
+    raise FileNotFoundError(f"the package holds no {_DESCRIPTION}")
+
+
+class _Extractor:
+    """Turns OpenAPI schemas into JSON Schema draft 4, collecting the named ones that they refer to."""
+
+    def __init__(self, description: Json) -> None:
+        self.description = description
+        self.schemas: Json = {}
+
+    def resolve(self, node: Json) -> Json:
+        if "$ref" not in node:
+            return node
+        _, _, section, name = node["$ref"].split("/")
+        return self.resolve(self.description["components"][section][name])
+
+    def schema(self, node: Any) -> Any:
+        if isinstance(node, list):
+            return [self.schema(item) for item in node]
+        if not isinstance(node, dict):
+            return node
+        result: Json = {}
+        for key, value in node.items():
+            if key == "$ref":
+                name = value.rpartition("/")[2]
+                if name not in self.schemas:
+                    self.schemas[name] = None  # a schema may refer to itself
+                    self.schemas[name] = self.schema(self.resolve(node))
+                result[key] = f"#/schemas/{name}"
+            elif key == "properties":
+                result[key] = {name: self.schema(child) for name, child in value.items()}
+            elif key not in _PROSE and key != "nullable" and not key.startswith("x-"):
+                result[key] = self.schema(value)
+        return {"anyOf": [{"type": "null"}, result]} if node.get("nullable") else result
+
+    def content(self, node: Json) -> Any:
+        return self.schema(self.resolve(node).get("content", {}).get("application/json", {}).get("schema"))
+
+    def operation(self, method: str, template: str) -> Json:
+        operation = self.description["paths"].get(template, {}).get(method.lower())
+        if operation is None:
+            raise LookupError(f"the stand-in serves {method} {template}, which {PACKAGE} does not describe")
+        parameters = [self.resolve(parameter) for parameter in operation.get("parameters", [])]
+        body = operation.get("requestBody", {})
+        return {"query": {each["name"]: self.schema(each["schema"]) for each in parameters if each["in"] == "query"},
+                "body": self.content(body), "body_required": body.get("required", False),
+                "replies": {status: self.content(reply) for status, reply in operation["responses"].items()}}
+
+
+def extract(description: Json) -> Json:
+    extractor = _Extractor(description)
+    return {"source": f"{PACKAGE}, MIT licence",
+            "operations": {route.name: extractor.operation(route.method, route.template) for route in ROUTES},
+            "error": extractor.schema({"$ref": "#/components/schemas/basic-error"}),
+            "schemas": extractor.schemas}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python3 -m standin.contract", description=__doc__)
+    parser.add_argument("out", type=Path, metavar="OUT.json")
+    out = parser.parse_args().out
+    try:
+        contract = extract(download())
+    except (OSError, subprocess.CalledProcessError) as error:
+        sys.exit(f"cannot get {PACKAGE} with npm: {error}")
+    out.parent.mkdir(parents=True, exist_ok=True)
+    out.write_text(json.dumps(contract))
+
+
+if __name__ == "__main__":
+    main()

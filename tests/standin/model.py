@@ -1,0 +1,74 @@
+"""The records GitHub keeps beside git: accounts, pull requests and comments."""
+
+import itertools
+import secrets
+import time
+from dataclasses import dataclass, field
+
+BOT = "mergebot"
+PERSON = "maintainer"  # who acts when a test names nobody
+PERMISSIONS = ("none", "read", "write", "admin")
+
+_ids = itertools.count(5_000_000_001)  # past 32 bits, as GitHub's are
+
+
+def new_id() -> int:
+    return next(_ids)
+
+
+def now() -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+
+
+def new_token() -> str:
+    """About 520 characters with dots, dashes and underscores, the longest form that GitHub issues."""
+    return "ghs_1234_" + ".".join(secrets.token_urlsafe(size) for size in (27, 100, 256))
+
+
+@dataclass
+class User:
+    login: str
+    permission: str  # one of PERMISSIONS, on every repository
+    token: str = field(default_factory=new_token, repr=False)
+
+    def may(self, permission: str) -> bool:
+        return PERMISSIONS.index(self.permission) >= PERMISSIONS.index(permission)
+
+
+@dataclass
+class Comment:
+    body: str
+    author: str
+    id: int = field(default_factory=new_id)
+    created_at: str = field(default_factory=now, repr=False)
+    updated_at: str = field(default_factory=now, repr=False)
+
+
+@dataclass
+class Pull:
+    number: int
+    title: str
+    body: str
+    head: str
+    base: str
+    head_sha: str  # follows the branch while the pull request is open
+    base_sha: str  # the base when the head last moved, not its live tip
+    author: str
+    draft: bool = False
+    state: str = "open"
+    merged: bool = False
+    merged_by: str | None = None
+    merge_commit_sha: str | None = None  # set once merged
+    labels: list[str] = field(default_factory=list)
+    comments: list[Comment] = field(default_factory=list)
+    approvals: set[str] = field(default_factory=set)
+    id: int = field(default_factory=new_id, repr=False)
+    created_at: str = field(default_factory=now, repr=False)
+    updated_at: str = field(default_factory=now, repr=False)
+    closed_at: str | None = field(default=None, repr=False)
+    requests_since_landing: int = field(default=0, repr=False)  # counts up to Repo.indirect_merge_delay
+    reads: dict[tuple[str, str], int] = field(default_factory=dict, repr=False)  # by base and head commit
+
+    @property
+    def node_id(self) -> str:
+        return f"PR_kwDO{self.id:x}"

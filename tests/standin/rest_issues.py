@@ -1,0 +1,76 @@
+"""REST handlers for the issue side of a pull request: its comments and labels."""
+
+from . import shapes
+from .call import Call
+from .model import Comment, Pull, now
+from .wire import Refusal, Reply, json_reply, not_found, validation_failed
+
+
+def list_comments(call: Call) -> Reply:
+    since = call.request.query.get("since", "")
+    comments = [comment for comment in call.pull.comments if comment.updated_at >= since]
+    return call.page(comments, lambda comment: shapes.comment(call.repo, call.pull, comment))
+
+
+def create_comment(call: Call) -> Reply:
+    comment = Comment(_comment_body(call), call.user.login)
+    call.pull.comments.append(comment)
+    return json_reply(201, shapes.comment(call.repo, call.pull, comment))
+
+
+def update_comment(call: Call) -> Reply:
+    pull, comment = _find_comment(call)
+    comment.body, comment.updated_at = _comment_body(call), now()
+    return json_reply(200, shapes.comment(call.repo, pull, comment))
+
+
+def delete_comment(call: Call) -> Reply:
+    pull, comment = _find_comment(call)
+    pull.comments.remove(comment)
+    return Reply(204)
+
+
+def list_labels(call: Call) -> Reply:
+    return call.page(call.pull.labels, lambda name: shapes.label(call.repo, name))
+
+
+def add_labels(call: Call) -> Reply:
+    names = [item.get("name") if isinstance(item, dict) else item for item in call.required("labels", list)]
+    if not names or not all(isinstance(name, str) and 0 < len(name) <= 50 for name in names):
+        raise validation_failed("Label", "invalid", field="name")
+    for name in map(str, names):
+        if _find_label(call.pull, name) is None:
+            call.pull.labels.append(name)
+    return _labels(call)
+
+
+def remove_label(call: Call) -> Reply:
+    name = _find_label(call.pull, call.parameters["name"])
+    if name is None:
+        raise Refusal(404, "Label does not exist")
+    call.pull.labels.remove(name)
+    return _labels(call)
+
+
+def _labels(call: Call) -> Reply:
+    return json_reply(200, [shapes.label(call.repo, name) for name in call.pull.labels])
+
+
+def _find_label(pull: Pull, name: str) -> str | None:
+    return next((label for label in pull.labels if label.lower() == name.lower()), None)
+
+
+def _comment_body(call: Call) -> str:
+    body = call.required("body", str)
+    if not body.strip() or len(body) > 65536:
+        problem = "is too long (maximum is 65536 characters)" if body.strip() else "cannot be blank"
+        raise validation_failed("IssueComment", "unprocessable", field="data", message=f"Body {problem}")
+    return body
+
+
+def _find_comment(call: Call) -> tuple[Pull, Comment]:
+    for pull in call.repo.book.all:
+        for comment in pull.comments:
+            if comment.id == int(call.parameters["comment_id"]):
+                return pull, comment
+    raise not_found()

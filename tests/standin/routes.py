@@ -1,0 +1,64 @@
+"""The REST operations that the stand-in serves, named as in GitHub's OpenAPI description."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from urllib.parse import unquote
+
+from . import rest_issues, rest_pulls, rest_repos
+from .call import Call
+from .wire import Reply
+
+REPO = "/repos/{owner}/{repo}"
+
+
+def _parameter_pattern(match: re.Match[str]) -> str:
+    name = match[1]
+    text = ".*[^/]" if name == "branch" else "[0-9]+" if name.endswith(("_id", "_number")) else "[^/]+"
+    return f"(?P<{name}>{text})"
+
+
+@dataclass
+class Route:
+    method: str
+    template: str
+    handler: Callable[[Call], Reply]
+    pattern: re.Pattern[str] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.pattern = re.compile(re.sub(r"\{(\w+)\}", _parameter_pattern, self.template))
+
+    @property
+    def name(self) -> str:
+        return f"{self.method} {self.template}"
+
+
+# The first match wins, which matters because a branch name may hold slashes.
+ROUTES = [
+    Route("GET", "/user", rest_repos.get_user),
+    Route("GET", REPO, rest_repos.get_repo),
+    Route("GET", REPO + "/branches/{branch}/protection", rest_repos.get_protection),
+    Route("GET", REPO + "/branches/{branch}", rest_repos.get_branch),
+    Route("GET", REPO + "/rules/branches/{branch}", rest_repos.list_rules),
+    Route("GET", REPO + "/rulesets/{ruleset_id}", rest_repos.get_ruleset),
+    Route("GET", REPO + "/pulls", rest_pulls.list_pulls),
+    Route("POST", REPO + "/pulls", rest_pulls.create_pull),
+    Route("GET", REPO + "/pulls/{pull_number}", rest_pulls.get_pull),
+    Route("PATCH", REPO + "/pulls/{pull_number}", rest_pulls.update_pull),
+    Route("PUT", REPO + "/pulls/{pull_number}/merge", rest_pulls.merge_pull),
+    Route("GET", REPO + "/issues/{issue_number}/comments", rest_issues.list_comments),
+    Route("POST", REPO + "/issues/{issue_number}/comments", rest_issues.create_comment),
+    Route("PATCH", REPO + "/issues/comments/{comment_id}", rest_issues.update_comment),
+    Route("DELETE", REPO + "/issues/comments/{comment_id}", rest_issues.delete_comment),
+    Route("GET", REPO + "/issues/{issue_number}/labels", rest_issues.list_labels),
+    Route("POST", REPO + "/issues/{issue_number}/labels", rest_issues.add_labels),
+    Route("DELETE", REPO + "/issues/{issue_number}/labels/{name}", rest_issues.remove_label),
+]
+
+
+def find_route(method: str, path: str) -> tuple[Route, dict[str, str]] | None:
+    """The route for a path below /api/v3, with the path's parameters."""
+    for route in ROUTES:
+        if route.method == method and (match := route.pattern.fullmatch(path)):
+            return route, {name: unquote(value) for name, value in match.groupdict().items()}
+    return None

@@ -1,0 +1,123 @@
+"""The JSON in which GitHub describes accounts, repositories, pull requests and comments."""
+
+import zlib
+from urllib.parse import quote
+
+from .model import Comment, Pull
+from .repo import Repo
+from .wire import Json
+
+_USER_LINKS = "followers following gists starred subscriptions organizations repos events received_events".split()
+_REPO_LINKS = """archive assignees blobs branches collaborators comments commits compare contents contributors
+    deployments downloads events forks git_commits git_refs git_tags hooks issue_comment issue_events issues keys labels
+    languages merges milestones notifications pulls releases stargazers statuses subscribers subscription tags teams
+    trees""".split()
+_REPO_COUNTS = "forks forks_count stargazers_count watchers watchers_count size subscribers_count network_count".split()
+
+
+def id_of(name: str) -> int:
+    return zlib.crc32(name.encode())
+
+
+def api_url(repo: Repo) -> str:
+    return f"{repo.site}/api/v3/repos/{repo.full_name}"
+
+
+def html_url(repo: Repo) -> str:
+    return f"{repo.site}/{repo.full_name}"
+
+
+def account(site: str, login: str, kind: str = "User") -> Json:
+    url = f"{site}/api/v3/users/{login}"
+    return {
+        "login": login, "id": id_of(login), "node_id": f"U_{id_of(login):x}", "type": kind, "site_admin": False,
+        "url": url, "html_url": f"{site}/{login}", "avatar_url": f"{site}/avatars/{login}", "gravatar_id": "",
+        **{f"{name}_url": f"{url}/{name}" for name in _USER_LINKS},
+    }
+
+
+def repository(repo: Repo) -> Json:
+    url, host = api_url(repo), repo.site.partition("//")[2]
+    open_issues = len(repo.book.still_open())
+    return {
+        "id": repo.id, "node_id": f"R_{repo.id:x}", "name": repo.full_name.partition("/")[2],
+        "full_name": repo.full_name, "owner": account(repo.site, repo.owner, "Organization"),
+        "default_branch": repo.default_branch, "private": True, "url": url, "html_url": html_url(repo),
+        "clone_url": repo.clone_url, "svn_url": html_url(repo), "git_url": f"git://{host}/{repo.full_name}.git",
+        "ssh_url": f"ssh://git@{host}/{repo.full_name}.git",
+        "open_issues": open_issues, "open_issues_count": open_issues, "has_issues": True,
+        **{f"{name}_url": f"{url}/{name}" for name in _REPO_LINKS},
+        **dict.fromkeys(_REPO_COUNTS, 0),
+        **dict.fromkeys(("description", "mirror_url", "homepage", "language", "license")),
+        **dict.fromkeys(("created_at", "updated_at", "pushed_at"), repo.created_at),
+        **dict.fromkeys(("fork", "archived", "disabled", "has_projects", "has_wiki", "has_pages", "has_downloads",
+                         "has_discussions"), False),
+    }
+
+
+def commit(repo: Repo, sha: str) -> Json:
+    url = f"{api_url(repo)}/commits"
+    tree, message = repo.git.show(sha, "%T"), repo.git.show(sha, "%B")
+    people = {role: dict(zip(("name", "email", "date"), repo.git.show(sha, f"%{x}n%n%{x}e%n%{x}I").split("\n")))
+              for role, x in (("author", "a"), ("committer", "c"))}
+    return {
+        "sha": sha, "node_id": f"C_{sha}", "url": f"{url}/{sha}", "html_url": f"{html_url(repo)}/commit/{sha}",
+        "comments_url": f"{url}/{sha}/comments", "author": None, "committer": None,
+        "parents": [{"sha": parent, "url": f"{url}/{parent}"} for parent in repo.git.parents(sha)],
+        "commit": {"url": f"{api_url(repo)}/git/commits/{sha}", "message": message, "comment_count": 0, **people,
+                   "tree": {"sha": tree, "url": f"{api_url(repo)}/git/trees/{tree}"}},
+    }
+
+
+def label(repo: Repo, name: str) -> Json:
+    return {"id": id_of(name), "node_id": f"LA_{id_of(name):x}", "url": f"{api_url(repo)}/labels/{quote(name)}",
+            "name": name, "description": "", "color": "ededed", "default": False, "archived_at": None,
+            "archived_by": None}
+
+
+def comment(repo: Repo, pull: Pull, item: Comment) -> Json:
+    return {
+        "id": item.id, "node_id": f"IC_{item.id:x}", "body": item.body, "user": account(repo.site, item.author),
+        "url": f"{api_url(repo)}/issues/comments/{item.id}", "issue_url": f"{api_url(repo)}/issues/{pull.number}",
+        "html_url": f"{html_url(repo)}/pull/{pull.number}#issuecomment-{item.id}",
+        "created_at": item.created_at, "updated_at": item.updated_at, "author_association": "MEMBER",
+    }
+
+
+def listed_pull(repo: Repo, pull: Pull) -> Json:
+    """A pull request as lists show it, without merged, mergeable or the counts."""
+    url, page = f"{api_url(repo)}/pulls/{pull.number}", f"{html_url(repo)}/pull/{pull.number}"
+    issue = f"{api_url(repo)}/issues/{pull.number}"
+    links = {"html": page, "issue": issue, "comments": f"{issue}/comments", "commits": f"{url}/commits",
+             "statuses": f"{api_url(repo)}/statuses/{pull.head_sha}", "review_comments": f"{url}/comments",
+             "review_comment": f"{api_url(repo)}/pulls/comments{{/number}}"}
+    home = repository(repo)
+
+    def side(ref: str, sha: str) -> Json:
+        return {"label": f"{repo.owner}:{ref}", "ref": ref, "sha": sha, "repo": home, "user": home["owner"]}
+
+    return {
+        "id": pull.id, "node_id": pull.node_id, "number": pull.number, "state": pull.state, "draft": pull.draft,
+        "title": pull.title, "body": pull.body or None, "user": account(repo.site, pull.author),
+        "head": side(pull.head, pull.head_sha), "base": side(pull.base, pull.base_sha),
+        "labels": [label(repo, name) for name in pull.labels],
+        "created_at": pull.created_at, "updated_at": pull.updated_at, "closed_at": pull.closed_at,
+        "merged_at": pull.closed_at if pull.merged else None,
+        "merge_commit_sha": pull.merge_commit_sha or repo.git.trial_merge(pull.base_sha, pull.head_sha),
+        "locked": False, "milestone": None, "assignee": None, "auto_merge": None, "author_association": "MEMBER",
+        "url": url, "diff_url": f"{page}.diff", "patch_url": f"{page}.patch",
+        **{f"{name}_url": href for name, href in links.items()},
+        "_links": {name: {"href": href} for name, href in {"self": url, **links}.items()},
+    }
+
+
+def full_pull(repo: Repo, pull: Pull, mergeable_state: str) -> Json:
+    additions, deletions, files = repo.git.diffstat(pull.base_sha, pull.head_sha)
+    return listed_pull(repo, pull) | {
+        "merged": pull.merged, "merged_by": account(repo.site, pull.merged_by) if pull.merged_by else None,
+        "mergeable": None if mergeable_state == "unknown" else mergeable_state != "dirty",
+        "mergeable_state": mergeable_state, "maintainer_can_modify": False,
+        "comments": len(pull.comments), "review_comments": 0,
+        "commits": len(repo.git.commits(pull.base_sha, pull.head_sha)),
+        "additions": additions, "deletions": deletions, "changed_files": files,
+    }

@@ -1,0 +1,132 @@
+"""Git over HTTP, served by git http-backend."""
+
+import base64
+import re
+import socket
+import subprocess
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from .gitdir import git_environment
+from .model import User
+from .push_rules import Verdict, judge
+from .repo import Repo
+from .wire import Reply, Request
+
+if TYPE_CHECKING:
+    from .github import GitHub
+
+_PATH = re.compile(r"/([^/]+/[^/]+?)(?:\.git)?(/info/refs|/git-upload-pack|/git-receive-pack)")
+_CONFIG = {"http.receivePack": "true", "http.getAnyFile": "false", "receive.autoGc": "false",
+           "receive.hideRefs": "refs/pull", "uploadpack.allowFilter": "true", "uploadpack.allowAnySHA1InWant": "true"}
+_FLUSH = b"0000"
+
+
+def serve(hub: "GitHub", request: Request) -> Reply:
+    match = _PATH.fullmatch(request.path)
+    if match is None:
+        return _text(404, "Not Found")
+    user = hub.find_user(_token(request))
+    if user is None:
+        return _text(401, "Invalid username or token.", {"WWW-Authenticate": 'Basic realm="GitHub"'})
+    name, endpoint = match.groups()
+    repo = hub.find_repo(name)
+    if repo is None or not user.may("read"):
+        return _text(404, "Repository not found.")
+    if name.lower() != repo.full_name.lower():
+        location = repo.clone_url + request.target[match.start(2):]
+        return _text(301 if request.method == "GET" else 307, "Moved Permanently", {"Location": location})
+    if request.target.endswith("git-receive-pack") and not user.may("write"):
+        return _text(403, f"Permission to {repo.full_name}.git denied to {user.login}.")
+    if endpoint != "/git-receive-pack":
+        return _backend(repo, request, endpoint)
+    with repo.lock:
+        return _push(repo, request, user)
+
+
+def _text(status: int, text: str, headers: dict[str, str] | None = None) -> Reply:
+    return Reply(status, f"{text}\n".encode(), {"Content-Type": "text/plain", **(headers or {})})
+
+
+def _token(request: Request) -> str:
+    scheme, _, credentials = request.headers.get("Authorization", "").partition(" ")
+    if scheme.lower() == "bearer":
+        return str(credentials)
+    try:
+        name, _, token = base64.b64decode(credentials).decode().partition(":")
+    except ValueError:
+        return ""
+    return token if (scheme.lower(), name) == ("basic", "x-access-token") else ""
+
+
+def _push(repo: Repo, request: Request, user: User) -> Reply:
+    verdicts: dict[str, Verdict] = {}
+
+    def allow(ref: str, old: str, new: str) -> bool:
+        verdicts[ref] = judge(repo, user, ref, old, new)
+        return verdicts[ref].refusal is None
+
+    repo.book.catch_up()
+    restricted = repo.protections or not repo.may_write_workflows(user)
+    reply = _backend(repo, request, "/git-receive-pack", allow if restricted else None)
+    repo.book.catch_up()
+    if reply.status == 200 and any(verdict != Verdict() for verdict in verdicts.values()):
+        reply.content = _reword_report(reply.content, verdicts)
+    return reply
+
+
+def _backend(repo: Repo, request: Request, endpoint: str,
+             allow: Callable[[str, str, str], bool] | None = None) -> Reply:
+    """Runs the CGI program. If allow is given, the update hook asks it about each pushed ref."""
+    config = _CONFIG | ({"core.hooksPath": str(Path(__file__).resolve().with_name("hooks"))} if allow else {})
+    command = ["git", *(word for key, value in config.items() for word in ("-c", f"{key}={value}")), "http-backend"]
+    ours, theirs = socket.socketpair()
+    environment = git_environment() | {
+        "GIT_PROJECT_ROOT": str(repo.git_dir), "GIT_HTTP_EXPORT_ALL": "1", "PATH_INFO": endpoint,
+        "REQUEST_METHOD": request.method, "QUERY_STRING": request.target.partition("?")[2],
+        "CONTENT_TYPE": request.headers.get("Content-Type", ""), "CONTENT_LENGTH": str(len(request.content)),
+        "GIT_PROTOCOL": request.headers.get("Git-Protocol", ""), "STANDIN_SOCKET": str(theirs.fileno()),
+    }
+    with ours, theirs, tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as stdout:
+        stdin.write(request.content)
+        stdin.seek(0)
+        with subprocess.Popen(command, stdin=stdin, stdout=stdout, env=environment, pass_fds=[theirs.fileno()]):
+            theirs.close()
+            with ours, ours.makefile("rb") as questions:
+                for question in questions:
+                    allowed = allow is None or allow(*question.decode().rstrip("\n").split(" "))
+                    ours.sendall(b"allow\n" if allowed else b"deny\n")
+        stdout.seek(0)
+        head, _, content = stdout.read().partition(b"\r\n\r\n")
+    headers = dict(line.split(": ", 1) for line in head.decode().splitlines())
+    return Reply(int(headers.pop("Status", "200")[:3]), content, headers)
+
+
+def _packets(data: bytes) -> Iterator[bytes]:
+    """The payloads of pkt-lines, up to the first flush."""
+    while data and (length := int(data[:4], 16)):
+        yield data[4:length]
+        data = data[length:]
+
+
+def _packet(payload: bytes) -> bytes:
+    return b"%04x%s" % (len(payload) + 4, payload)
+
+
+def _reword_report(report: bytes, verdicts: dict[str, Verdict]) -> bytes:
+    """Puts GitHub's words in place of git's "hook declined", which a hook cannot change."""
+    packets = list(_packets(report))
+    if not packets:
+        return report
+    side_band = packets[0][0] in (1, 2)
+    if side_band:
+        packets = list(_packets(b"".join(packet[1:] for packet in packets if packet[0] == 1)))
+    refusals = {f"ng {ref} hook declined\n".encode(): f"ng {ref} {verdict.refusal}\n".encode()
+                for ref, verdict in verdicts.items()}
+    statuses = [_packet(refusals.get(packet, packet)) for packet in packets] + [_FLUSH]
+    if not side_band:
+        return b"".join(statuses)
+    notices = [b"\2" + verdict.notice.encode() for verdict in verdicts.values() if verdict.notice]
+    return b"".join(map(_packet, notices + [b"\1" + b"".join(statuses)])) + _FLUSH
