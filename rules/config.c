@@ -1,0 +1,173 @@
+/* The keys of mergebot.yml. */
+#include "rules/config.h"
+
+#include <string.h>
+
+#include "rules/schema.h"
+#include "rules/template.h"
+
+#define DEFAULT_TITLE "[auto-merge] {source} to {target} [skip ci] [bot]"
+#define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
+/* A list typed without brackets, or a wildcard, would otherwise pass for a name that matches no branch. */
+static bool check_branch_name(const MbSchemaKey *key, const MbYaml *node, GError **error)
+{
+    static MbPattern *name;
+    mb_pattern_builtin(&name, "\\s*+[^\\x00-\\x20\\x7f~^:?*[\\\\]++\\s*+", MB_PATTERN_WHOLE);
+    if (!mb_schema_expect_text(key, node, error))
+        return false;
+    if (mb_pattern_test(name, node->text))
+        return true;
+    return mb_yaml_fail(node, error, "'%s': '%.60s' is not a branch name; give whole names, and a list as [a, b]",
+                        key->path, node->text);
+}
+
+static bool check_one_source_of_branches(const MbConfig *config, const MbYaml *node, GError **error)
+{
+    if (config->branches.pattern && config->branches.list->len > 0)
+        return mb_yaml_fail(node, error, "'branches.list' replaces 'branches.pattern'; keep one of them");
+    return true;
+}
+
+static bool read_pattern(const MbSchemaKey *key, const MbYaml *node, void *settings, GError **error)
+{
+    MbConfig *config = settings;
+    if (!mb_schema_expect_text(key, node, error))
+        return false;
+    g_autoptr(GError) fault = NULL;
+    g_autofree char *source = g_strstrip(g_strdup(node->text));
+    config->branches.pattern = mb_pattern_new(source, MB_PATTERN_WHOLE, &fault);
+    if (!config->branches.pattern)
+        return mb_yaml_fail(node, error, "'%s' is %s", key->path, fault->message);
+    if (!mb_pattern_has_group(config->branches.pattern, "version"))
+        return mb_yaml_fail(node, error, "'%s' needs a group named version, as in 'branch-(?<version>\\d+\\.\\d+)'",
+                            key->path);
+    return check_one_source_of_branches(config, node, error);
+}
+
+static bool read_branches(const MbSchemaKey *key, const MbYaml *node, void *settings, GError **error)
+{
+    bool is_list = node->kind == MB_YAML_LIST;
+    for (guint i = 0; i < (is_list ? node->values->len : 1); i++) {
+        if (!check_branch_name(key, is_list ? node->values->pdata[i] : node, error))
+            return false;
+    }
+    return mb_schema_read_list(key, node, settings, error) && check_one_source_of_branches(settings, node, error);
+}
+
+static bool clear_text(const MbSchemaKey *key, void *settings)
+{
+    char **field = &MB_SCHEMA_FIELD(char *, key, settings);
+    g_free(*field);
+    *field = g_strdup("");
+    return true;
+}
+
+static bool read_last(const MbSchemaKey *key, const MbYaml *node, void *settings, GError **error)
+{
+    if (mb_schema_is_none(node) || g_strcmp0(node->text, "") == 0)
+        return clear_text(key, settings);
+    return check_branch_name(key, node, error) && mb_schema_read_text(key, node, settings, error);
+}
+
+static bool read_states(const MbSchemaKey *key, const MbYaml *node, void *settings, GError **error)
+{
+    MbConfig *config = settings;
+    if (node->kind != MB_YAML_MAP)
+        return mb_yaml_fail(node, error, "'%s' takes lines such as 'branch-25.04: closed'", key->path);
+    for (guint i = 0; i < node->keys->len; i++) {
+        const MbYaml *branch = node->keys->pdata[i];
+        int state = 0;
+        if (!check_branch_name(key, branch, error) || !mb_schema_find_word(key, node->values->pdata[i], &state, error))
+            return false;
+        g_hash_table_insert(config->branches.states, g_strstrip(g_strdup(branch->text)), GINT_TO_POINTER(state));
+    }
+    return true;
+}
+
+static bool read_template(const MbSchemaKey *key, const MbYaml *node, void *settings, GError **error)
+{
+    g_autoptr(GError) fault = NULL;
+    if (!mb_schema_read_text(key, node, settings, error))
+        return false;
+    if (!mb_template_check(node->text, key->words, &fault))
+        return mb_yaml_fail(node, error, "'%s': %s", key->path, fault->message);
+    return true;
+}
+
+static bool read_optional_template(const MbSchemaKey *key, const MbYaml *node, void *settings, GError **error)
+{
+    return mb_schema_is_none(node) ? clear_text(key, settings) : read_template(key, node, settings, error);
+}
+
+static bool read_required_template(const MbSchemaKey *key, const MbYaml *node, void *settings, GError **error)
+{
+    if (!read_optional_template(key, node, settings, error))
+        return false;
+    if (!*MB_SCHEMA_FIELD(char *, key, settings))
+        return mb_yaml_fail(node, error, "'%s' cannot be empty; remove the key to get the default", key->path);
+    return true;
+}
+
+static const char *const forward_names[] = { "source", "target", "source_commit", "target_commit", NULL };
+
+/* A key's path is its field's. Words stand in the order of their enum. */
+#define KEY(field, read, words)                                                                                        \
+    {                                                                                                                  \
+#field, read, offsetof(MbConfig, field), words                                                                 \
+    }
+static const MbSchemaKey keys[] = {
+    KEY(branches.pattern, read_pattern, NULL),
+    KEY(branches.list, read_branches, NULL),
+    KEY(branches.last, read_last, NULL),
+    KEY(branches.flow, mb_schema_read_word, WORDS("detect", "chain", "to-last")),
+    KEY(branches.skip, read_branches, NULL),
+    KEY(branches.states, read_states, WORDS("open", "frozen", "closed")),
+    KEY(forward.via, mb_schema_read_word, WORDS("pull-request", "push")),
+    KEY(forward.bypass, mb_schema_read_word, WORDS("protected-source", "never", "always")),
+    KEY(forward.labels, mb_schema_read_list, NULL),
+    KEY(forward.title, read_required_template, forward_names),
+    KEY(forward.body, read_optional_template, forward_names),
+    KEY(forward.comment, read_optional_template, forward_names),
+    KEY(forward.message, read_required_template, forward_names),
+    { 0 },
+};
+
+MbConfig *mb_config_new_default(void)
+{
+    MbConfig *config = g_new0(MbConfig, 1);
+    config->branches.list = g_ptr_array_new_with_free_func(g_free);
+    config->branches.skip = g_ptr_array_new_with_free_func(g_free);
+    config->branches.states = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    config->forward.labels = g_ptr_array_new_with_free_func(g_free);
+    config->forward.title = g_strdup(DEFAULT_TITLE);
+    config->forward.body = g_strdup("Forward merge of {source} into {target}.");
+    config->forward.comment = g_strdup("**SUCCESS** - auto-merge");
+    config->forward.message = g_strdup(DEFAULT_TITLE);
+    return config;
+}
+
+MbConfig *mb_config_parse(const char *file, GBytes *text, GError **error)
+{
+    g_autoptr(MbConfig) config = mb_config_new_default();
+    config->file = g_strdup(file);
+    return mb_schema_read(keys, file, text, MB_CONFIG_SIZE_LIMIT, config, error) ? g_steal_pointer(&config) : NULL;
+}
+
+void mb_config_free(MbConfig *config)
+{
+    if (!config)
+        return;
+    g_free(config->file);
+    mb_pattern_free(config->branches.pattern);
+    g_ptr_array_unref(config->branches.list);
+    g_free(config->branches.last);
+    g_ptr_array_unref(config->branches.skip);
+    g_hash_table_unref(config->branches.states);
+    g_ptr_array_unref(config->forward.labels);
+    g_free(config->forward.title);
+    g_free(config->forward.body);
+    g_free(config->forward.comment);
+    g_free(config->forward.message);
+    g_free(config);
+}
