@@ -8,13 +8,25 @@ enum {
     LONGEST_UNIT_MS = 60000,
 };
 
-void mb_pause(double units)
+static double microseconds(double units)
 {
     const char *setting = g_getenv("MERGEBOT_PAUSE_MS");
     guint64 unit = DEFAULT_UNIT_MS;
     if (setting)
         g_ascii_string_to_unsigned(setting, 10, 0, LONGEST_UNIT_MS, &unit, NULL);
-    g_usleep((gulong)(units * (double)unit * 1000));
+    return units * (double)unit * 1000;
+}
+
+void mb_pause(double units)
+{
+    g_usleep((gulong)microseconds(units));
+}
+
+void mb_pause_since(int64_t start, double units)
+{
+    double left = microseconds(units) - (double)(g_get_monotonic_time() - start);
+    if (left > 0)
+        g_usleep((gulong)left);
 }
 
 void mb_pause_before_retry(int attempt)

@@ -1,8 +1,13 @@
 /* Every pause that the bot chooses itself, in one unit that MERGEBOT_PAUSE_MS sets (1000 by default). */
 #pragma once
 
+#include <stdint.h>
+
 /* Sleeps for @units of it. */
 void mb_pause(double units);
+
+/* Sleeps until @units have passed since @start, a value of g_get_monotonic_time(). */
+void mb_pause_since(int64_t start, double units);
 
 /* Sleeps before the retry that follows failed attempt number @attempt, counted from 0: 1, 2, 4… units, with jitter. */
 void mb_pause_before_retry(int attempt);
