@@ -1,0 +1,124 @@
+/* Hands each call to the forge's own operation. */
+#include "bot/forge/private.h"
+#include "bot/sys/pause.h"
+
+enum {
+    VERDICT_RETRIES = 4
+};
+
+void mb_pull_free(MbPull *pull)
+{
+    if (!pull)
+        return;
+    g_free(pull->node_id);
+    g_free(pull->url);
+    g_free(pull->title);
+    g_free(pull->body);
+    g_free(pull->author);
+    g_free(pull->head);
+    g_free(pull->base);
+    g_free(pull);
+}
+
+static void free_pull(void *pull)
+{
+    mb_pull_free(pull);
+}
+
+GPtrArray *mb_pulls_new(void)
+{
+    return g_ptr_array_new_with_free_func(free_pull);
+}
+
+static void free_comment(void *data)
+{
+    MbComment *comment = data;
+    g_free(comment->author);
+    g_free(comment->body);
+    g_free(comment);
+}
+
+GPtrArray *mb_comments_new(void)
+{
+    return g_ptr_array_new_with_free_func(free_comment);
+}
+
+void mb_answer_clear(MbAnswer *answer)
+{
+    g_clear_pointer(&answer->reason, g_free);
+}
+
+void mb_forge_free(MbForge *forge)
+{
+    if (!forge)
+        return;
+    mb_rest_free(forge->rest);
+    g_free(forge);
+}
+
+bool mb_forge_read_protection(MbForge *forge, const char *branch, bool fresh, MbProtection *protection, GError **error)
+{
+    return forge->operations->read_protection(forge, branch, fresh, protection, error);
+}
+
+GPtrArray *mb_forge_find_pulls(MbForge *forge, const char *head, const char *base, GError **error)
+{
+    return forge->operations->find_pulls(forge, head, base, error);
+}
+
+MbPull *mb_forge_get_pull(MbForge *forge, int64_t number, bool await_verdict, GError **error)
+{
+    for (int attempt = 0;; attempt++) {
+        g_autoptr(MbPull) pull = forge->operations->get_pull(forge, number, error);
+        bool undecided = pull && pull->state == MB_PULL_OPEN && pull->readiness == MB_READINESS_UNKNOWN;
+        if (!await_verdict || !undecided || attempt == VERDICT_RETRIES)
+            return g_steal_pointer(&pull);
+        mb_pause_before_retry(attempt);
+    }
+}
+
+MbPull *mb_forge_open_pull(MbForge *forge, const char *head, const char *base, MbWords words, GError **error)
+{
+    return forge->operations->open_pull(forge, head, base, words, error);
+}
+
+bool mb_forge_edit_pull(MbForge *forge, const MbPull *pull, MbWords words, GError **error)
+{
+    return forge->operations->edit_pull(forge, pull, words, error);
+}
+
+bool mb_forge_close_pull(MbForge *forge, const MbPull *pull, const char *body, GError **error)
+{
+    return forge->operations->close_pull(forge, pull, body, error);
+}
+
+bool mb_forge_add_labels(MbForge *forge, const MbPull *pull, const GPtrArray *labels, GError **error)
+{
+    return labels->len == 0 || forge->operations->add_labels(forge, pull, labels, error);
+}
+
+bool mb_forge_merge_pull(MbForge *forge, const MbPull *pull, MbOid head, MbWords words, MbAnswer *answer,
+                         GError **error)
+{
+    return forge->operations->merge_pull(forge, pull, head, words, answer, error);
+}
+
+bool mb_forge_enqueue_pull(MbForge *forge, const MbPull *pull, MbOid head, MbAnswer *answer, GError **error)
+{
+    return forge->operations->enqueue_pull(forge, pull, head, answer, error);
+}
+
+GPtrArray *mb_forge_list_comments(MbForge *forge, const MbPull *pull, GError **error)
+{
+    return forge->operations->list_comments(forge, pull, error);
+}
+
+bool mb_forge_add_comment(MbForge *forge, const MbPull *pull, const char *body, GError **error)
+{
+    return forge->operations->add_comment(forge, pull, body, error);
+}
+
+bool mb_forge_delete_comment(MbForge *forge, int64_t id, GError **error)
+{
+    return forge->operations->delete_comment(forge, id, error);
+}

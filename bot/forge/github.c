@@ -1,0 +1,50 @@
+/* GitHub as a forge: github.com and Enterprise. */
+#include "bot/forge/github.h"
+
+#include <string.h>
+
+static const MbForgeOperations operations = {
+    .read_protection = mb_github_read_protection,
+    .find_pulls = mb_github_find_pulls,
+    .get_pull = mb_github_get_pull,
+    .open_pull = mb_github_open_pull,
+    .edit_pull = mb_github_edit_pull,
+    .close_pull = mb_github_close_pull,
+    .add_labels = mb_github_add_labels,
+    .merge_pull = mb_github_merge_pull,
+    .enqueue_pull = mb_github_enqueue_pull,
+    .list_comments = mb_github_list_comments,
+    .add_comment = mb_github_add_comment,
+    .delete_comment = mb_github_delete_comment,
+};
+
+/* The version is pinned because its successor drops merge_commit_sha. */
+static const char *const headers[] = { "Accept: application/vnd.github+json", "X-GitHub-Api-Version: 2022-11-28",
+                                       NULL };
+
+/* GitHub's own sites serve the API from a host of its own, Enterprise Server from a path. */
+static char *api_of(const char *site)
+{
+    g_autoptr(GString) root = g_string_new(site);
+    while (g_str_has_suffix(root->str, "/"))
+        g_string_truncate(root, root->len - 1);
+    g_autofree char *lower = g_ascii_strdown(root->str, -1);
+    bool is_cloud = g_str_equal(lower, "https://github.com") ||
+                    (g_str_has_prefix(lower, "https://") && g_str_has_suffix(lower, ".ghe.com"));
+    return is_cloud ? g_strconcat("https://api.", lower + strlen("https://"), NULL)
+                    : g_strconcat(root->str, "/api/v3", NULL);
+}
+
+MbForge *mb_github_new(const char *site, const char *name, const char *token, MbCache *cache)
+{
+    g_autofree char *api = api_of(site);
+    MbForge *forge = g_new(MbForge, 1);
+    *forge = (MbForge){ &operations, mb_rest_new(api, name, token, headers), cache };
+    return forge;
+}
+
+char *mb_github_author(const json_t *json)
+{
+    const char *login = mb_json_get_text(json_object_get(json, "user"), "login");
+    return g_strdup(login ? login : "ghost"); /* GitHub's name for a deleted account */
+}

@@ -1,0 +1,31 @@
+/* GitHub's operations, which github.c gathers into its table. */
+#pragma once
+
+#include <inttypes.h>
+
+#include "bot/forge/private.h"
+
+/* github_protection.c */
+bool mb_github_read_protection(MbForge *forge, const char *branch, bool fresh, MbProtection *protection,
+                               GError **error);
+
+/* github_pulls.c */
+GPtrArray *mb_github_find_pulls(MbForge *forge, const char *head, const char *base, GError **error);
+MbPull *mb_github_get_pull(MbForge *forge, int64_t number, GError **error);
+MbPull *mb_github_open_pull(MbForge *forge, const char *head, const char *base, MbWords words, GError **error);
+bool mb_github_edit_pull(MbForge *forge, const MbPull *pull, MbWords words, GError **error);
+bool mb_github_close_pull(MbForge *forge, const MbPull *pull, const char *body, GError **error);
+bool mb_github_add_labels(MbForge *forge, const MbPull *pull, const GPtrArray *labels, GError **error);
+
+/* github_merge.c */
+bool mb_github_merge_pull(MbForge *forge, const MbPull *pull, MbOid head, MbWords words, MbAnswer *answer,
+                          GError **error);
+bool mb_github_enqueue_pull(MbForge *forge, const MbPull *pull, MbOid head, MbAnswer *answer, GError **error);
+
+/* github_comments.c */
+GPtrArray *mb_github_list_comments(MbForge *forge, const MbPull *pull, GError **error);
+bool mb_github_add_comment(MbForge *forge, const MbPull *pull, const char *body, GError **error);
+bool mb_github_delete_comment(MbForge *forge, int64_t id, GError **error);
+
+/* Returns the login of whoever wrote a pull request or a comment. */
+char *mb_github_author(const json_t *json);

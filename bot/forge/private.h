@@ -1,0 +1,30 @@
+/* What each kind of forge implements. The operations keep the contracts of their namesakes in forge.h. */
+#pragma once
+
+#include "bot/forge/forge.h"
+#include "bot/forge/rest.h"
+
+typedef struct {
+    bool (*read_protection)(MbForge *forge, const char *branch, bool fresh, MbProtection *protection, GError **error);
+    GPtrArray *(*find_pulls)(MbForge *forge, const char *head, const char *base, GError **error);
+    MbPull *(*get_pull)(MbForge *forge, int64_t number, GError **error);
+    MbPull *(*open_pull)(MbForge *forge, const char *head, const char *base, MbWords words, GError **error);
+    bool (*edit_pull)(MbForge *forge, const MbPull *pull, MbWords words, GError **error);
+    bool (*close_pull)(MbForge *forge, const MbPull *pull, const char *body, GError **error);
+    bool (*add_labels)(MbForge *forge, const MbPull *pull, const GPtrArray *labels, GError **error);
+    bool (*merge_pull)(MbForge *forge, const MbPull *pull, MbOid head, MbWords words, MbAnswer *answer, GError **error);
+    bool (*enqueue_pull)(MbForge *forge, const MbPull *pull, MbOid head, MbAnswer *answer, GError **error);
+    GPtrArray *(*list_comments)(MbForge *forge, const MbPull *pull, GError **error);
+    bool (*add_comment)(MbForge *forge, const MbPull *pull, const char *body, GError **error);
+    bool (*delete_comment)(MbForge *forge, int64_t id, GError **error);
+} MbForgeOperations;
+
+struct MbForge {
+    const MbForgeOperations *operations;
+    MbRest *rest;   /* owned */
+    MbCache *cache; /* borrowed */
+};
+
+/* Return empty arrays that own their MbPulls and MbComments. */
+GPtrArray *mb_pulls_new(void);
+GPtrArray *mb_comments_new(void);

@@ -1,0 +1,280 @@
+/* Calls to a forge's REST API for one repository. */
+#include "bot/forge/rest.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "bot/forge/rate_limit.h"
+#include "bot/sys/log.h"
+#include "bot/sys/pause.h"
+#include "rules/pattern.h"
+
+enum {
+    MOST_ATTEMPTS = 5,
+    MOST_REDIRECTS = 5,
+    MOST_PAGES = 100,
+    REPLY_LIMIT =
+        32 * 1024 * 1024, /* a page of 100 comments of the greatest length fits; also for all pages together */
+};
+
+struct MbRest {
+    MbHttp *http;
+    char *api;
+    char *name;
+    char *token;
+    char *identity;
+    GStrv headers;
+    gint64 last_write; /* monotonic; 0 before the first */
+    bool asking_name;
+};
+
+MbRest *mb_rest_new(const char *api, const char *name, const char *token, const char *const *headers)
+{
+    g_autofree char *authorization = g_strconcat("Authorization: Bearer ", token, NULL);
+    g_autoptr(GStrvBuilder) all = g_strv_builder_new();
+    g_strv_builder_addv(all, (const char **)headers);
+    g_strv_builder_add_many(all, "Content-Type: application/json", authorization, NULL);
+    g_autofree char *identity = g_strjoin("\n", api, name, token, NULL);
+
+    MbRest *rest = g_new(MbRest, 1);
+    *rest = (MbRest){
+        .http = mb_http_new(),
+        .api = g_strdup(api),
+        .name = g_strdup(name),
+        .token = g_strdup(token),
+        .identity = g_compute_checksum_for_string(G_CHECKSUM_SHA256, identity, -1),
+        .headers = g_strv_builder_end(all),
+    };
+    return rest;
+}
+
+void mb_rest_free(MbRest *rest)
+{
+    if (!rest)
+        return;
+    mb_http_free(rest->http);
+    g_free(rest->api);
+    g_free(rest->name);
+    g_free(rest->token);
+    g_free(rest->identity);
+    g_strfreev(rest->headers);
+    g_free(rest);
+}
+
+const char *mb_rest_get_api(const MbRest *rest)
+{
+    return rest->api;
+}
+
+const char *mb_rest_get_name(const MbRest *rest)
+{
+    return rest->name;
+}
+
+const char *mb_rest_get_identity(const MbRest *rest)
+{
+    return rest->identity;
+}
+
+json_t *mb_rest_text(const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    return json_string(valid);
+}
+
+char *mb_rest_escape(const char *text)
+{
+    return g_uri_escape_string(text, NULL, false);
+}
+
+static char *url_of(const MbRest *rest, const char *path)
+{
+    g_autofree char *name = g_uri_escape_string(rest->name, "/", false);
+    return g_strconcat(rest->api, "/repos/", name, path, NULL);
+}
+
+static char *describe(const MbRest *rest, const char *method, const char *url)
+{
+    g_autofree char *call = g_strjoin(" ", method, url, NULL);
+    return mb_reply_sanitize(call, rest->token);
+}
+
+static MbReply *exchange(MbRest *rest, const MbRestCall *call, const char *url, GError **error)
+{
+    bool writes = !g_str_equal(call->method, "GET");
+    if (writes && rest->last_write)
+        mb_pause_since(rest->last_write, 1);
+
+    char *body = call->body ? json_dumps(call->body, JSON_COMPACT) : NULL;
+    MbHttpRequest request = { call->method, url, (const char *const *)rest->headers, body, REPLY_LIMIT, call->look };
+    gint64 start = g_get_monotonic_time();
+    MbHttpReply *http = mb_http_send(rest->http, &request, error);
+    gint64 end = g_get_monotonic_time();
+    free(body);
+    if (writes)
+        rest->last_write = end;
+
+    g_autofree char *description = describe(rest, call->method, url);
+    if (!http) {
+        mb_log(MB_LOG_DEBUG, "%s: no answer after %d ms", description, (int)((end - start) / 1000));
+        g_prefix_error(error, "%s failed: ", description);
+        return NULL;
+    }
+    mb_log(MB_LOG_DEBUG, "%s: %d in %d ms", description, http->status, (int)((end - start) / 1000));
+    return mb_reply_new(description, http, rest->token);
+}
+
+static char *resolve(const MbReply *reply, const char *base, const char *reference, GError **error)
+{
+    char *url = mb_http_resolve_on_origin(base, reference);
+    if (!url)
+        mb_fail(error, MB_ERROR_FORGE,
+                "the reply to %s points to another site, where the token must not go; if the forge has moved, "
+                "correct the repository's address",
+                reply->call);
+    return url;
+}
+
+/* A redirect gives only the repository's number, but some queries need its present owner. */
+static bool learn_name(MbRest *rest, GError **error)
+{
+    static MbPattern *full_name;
+    mb_pattern_builtin(&full_name, "[\\w.-]++/[\\w.-]++", MB_PATTERN_WHOLE);
+    if (rest->asking_name)
+        return true;
+    rest->asking_name = true;
+    g_autoptr(MbReply) reply = mb_rest_get(rest, "", error);
+    rest->asking_name = false;
+    if (!mb_reply_check(reply, error))
+        return false;
+    const char *name = mb_json_get_text(reply->json, "full_name");
+    if (!name || !mb_pattern_test(full_name, name))
+        return mb_reply_fail_nonsense(reply, "a repository", error);
+    if (g_ascii_strcasecmp(name, rest->name) != 0) {
+        mb_log(MB_LOG_WARNING, "%s is now called %s; update the remote or --repo", rest->name, name);
+        g_free(rest->name);
+        rest->name = g_strdup(name);
+    }
+    return true;
+}
+
+/* Sends the call until the reply is neither a redirect nor a rate limit: with those, nothing took effect. */
+static MbReply *attempt(MbRest *rest, const MbRestCall *call, GError **error)
+{
+    g_autofree char *url = call->url ? g_strdup(call->url) : url_of(rest, call->path);
+    MbRateLimitWaits waits = { 0 };
+    for (int redirects = 0;;) {
+        g_autoptr(MbReply) reply = exchange(rest, call, url, error);
+        if (!reply)
+            return NULL;
+        if (mb_rate_limit_is_hit(reply)) {
+            if (!mb_rate_limit_wait(reply, &waits, error))
+                return NULL;
+            continue;
+        }
+        const char *location = mb_http_get_header(reply->http, "location");
+        if (reply->status / 100 != 3 || !location)
+            return g_steal_pointer(&reply);
+        if (++redirects > MOST_REDIRECTS) {
+            mb_fail(error, MB_ERROR_FORGE, "%s is redirected without end; check the forge's address", reply->call);
+            return NULL;
+        }
+        g_autofree char *from = g_steal_pointer(&url);
+        url = resolve(reply, from, location, error);
+        if (!url || (redirects == 1 && !learn_name(rest, error)))
+            return NULL;
+    }
+}
+
+/* The token is pasted into a header, where a line break would start another. */
+static bool check_token(const MbRest *rest, GError **error)
+{
+    for (const char *p = rest->token; *p; p++) {
+        if (!g_ascii_isgraph(*p))
+            return mb_fail(error, MB_ERROR_FORGE,
+                           "the token holds a space, a line break or another stray character; copy it again");
+    }
+    return true;
+}
+
+MbReply *mb_rest_send(MbRest *rest, const MbRestCall *call, GError **error)
+{
+    if (!check_token(rest, error))
+        return NULL;
+    for (int failures = 0;; failures++) {
+        g_autoptr(GError) fault = NULL;
+        g_autoptr(MbReply) reply = attempt(rest, call, &fault);
+        if (reply && reply->status < MB_REPLY_SERVER_ERROR)
+            return g_steal_pointer(&reply);
+        if (reply)
+            mb_fail(&fault, MB_ERROR_NETWORK, "%s failed with status %d", reply->call, reply->status);
+        if (fault->code != MB_ERROR_NETWORK) {
+            g_propagate_error(error, g_steal_pointer(&fault));
+            return NULL;
+        }
+
+        bool is_last = failures + 1 == MOST_ATTEMPTS;
+        if (!is_last) {
+            mb_log(MB_LOG_INFO, "%s; %s", fault->message, call->look ? "checking what became of it" : "trying again");
+            mb_pause_before_retry(failures); /* before the look too: the forge may still be at work on the write */
+        }
+        bool done = false;
+        if (call->look && !call->look(call->context, &done, error))
+            return NULL;
+        if (done)
+            return mb_reply_new(call->method, NULL, rest->token);
+        if (is_last) {
+            mb_fail(error, MB_ERROR_NETWORK, "%s; gave up after %d tries, run again when the forge can be reached",
+                    fault->message, MOST_ATTEMPTS);
+            return NULL;
+        }
+    }
+}
+
+MbReply *mb_rest_get(MbRest *rest, const char *path, GError **error)
+{
+    return mb_rest_send(rest, &(MbRestCall){ .method = "GET", .path = path }, error);
+}
+
+static char *next_link(const MbReply *reply)
+{
+    static MbPattern *next;
+    mb_pattern_builtin(&next, "(?i)<(?<url>[^<>]*+)>[^<]*?\\brel\\s*=\\s*\"?next\\b", MB_PATTERN_SEARCH);
+    const char *links = mb_http_get_header(reply->http, "link");
+    g_autoptr(MbMatch) match = links ? mb_pattern_match(next, links, NULL) : NULL;
+    return match ? mb_match_group(match, "url") : NULL;
+}
+
+MbReply *mb_rest_get_all(MbRest *rest, const char *path, GError **error)
+{
+    g_autoptr(json_t) items = json_array();
+    g_autofree char *url = url_of(rest, path);
+    size_t size = 0;
+    for (int page = 1;; page++) {
+        g_autoptr(MbReply) reply = mb_rest_send(rest, &(MbRestCall){ .method = "GET", .url = url }, error);
+        if (!reply || (page == 1 && !mb_reply_is_success(reply)))
+            return g_steal_pointer(&reply);
+        if (!mb_reply_check(reply, error)) /* a list that breaks off is not one that may not be read */
+            return NULL;
+        if (json_array_extend(items, reply->json) < 0) {
+            mb_reply_fail_nonsense(reply, "a list", error);
+            return NULL;
+        }
+        g_autofree char *link = next_link(reply);
+        if (!link) {
+            json_decref(reply->json);
+            reply->json = g_steal_pointer(&items);
+            return g_steal_pointer(&reply);
+        }
+        size += reply->http->body->len;
+        if (page == MOST_PAGES || size > REPLY_LIMIT) {
+            mb_fail(error, MB_ERROR_FORGE, "the list at %s is longer than the limit of %d pages or %d MiB", reply->call,
+                    MOST_PAGES, REPLY_LIMIT / 1024 / 1024);
+            return NULL;
+        }
+        g_autofree char *from = g_steal_pointer(&url);
+        url = resolve(reply, from, link, error);
+        if (!url)
+            return NULL;
+    }
+}

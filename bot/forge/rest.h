@@ -1,0 +1,47 @@
+/* Calls to a forge's REST API for one repository, with retries, rate limits, redirects and pages dealt with.
+ * The token goes to the API's own origin alone. */
+#pragma once
+
+#include <jansson.h>
+
+#include "bot/forge/reply.h"
+
+typedef struct MbRest MbRest;
+
+/* Stores in *done whether a write whose answer was lost took effect. */
+typedef bool MbRestLook(void *context, bool *done, GError **error);
+
+typedef struct {
+    const char *method;
+    const char *path;   /* encoded, below the repository: "/pulls/1", or "" for the repository itself */
+    const char *url;    /* instead of a path: a whole URL of the API */
+    const json_t *body; /* may be NULL */
+    MbRestLook *look;   /* NULL where sending it twice does no harm */
+    void *context;
+} MbRestCall;
+
+/* @api is the API's root and @name is OWNER/NAME. @headers, which end in NULL, go with every call. */
+MbRest *mb_rest_new(const char *api, const char *name, const char *token, const char *const *headers);
+void mb_rest_free(MbRest *rest);
+
+const char *mb_rest_get_api(const MbRest *rest);
+
+/* The repository's OWNER/NAME. A call that meets a rename changes it, which ends the loan. */
+const char *mb_rest_get_name(const MbRest *rest);
+
+/* A hash of the API, the repository and the token: what was learnt with one token may not hold for another. */
+const char *mb_rest_get_identity(const MbRest *rest);
+
+/* Returns the final reply, be it a success or a refusal (4xx). If the call's look found the write done, its status is
+ * MB_REPLY_FOUND_DONE. Fails with MB_ERROR_NETWORK, MB_ERROR_RATE_LIMIT or MB_ERROR_FORGE. */
+MbReply *mb_rest_send(MbRest *rest, const MbRestCall *call, GError **error);
+MbReply *mb_rest_get(MbRest *rest, const char *path, GError **error);
+
+/* Gets every page of a list: the reply is a refusal, or its JSON is the array of all items. */
+MbReply *mb_rest_get_all(MbRest *rest, const char *path, GError **error);
+
+/* Returns @text as a JSON string; bytes that are not UTF-8 become U+FFFD. */
+json_t *mb_rest_text(const char *text);
+
+/* Returns @text encoded as one part of a path or a query. */
+char *mb_rest_escape(const char *text);
