@@ -1,0 +1,39 @@
+/* Merges two branches once, and prints what that alone cost as JSON: `time_merge GIT_DIR TARGET SOURCE`. */
+#include <stdio.h>
+
+#include "bot/git/merge.h"
+
+/* getrusage would count the process that started this one. */
+static gint64 peak_kilobytes(void)
+{
+    static const char KEY[] = "VmHWM:";
+    g_autofree char *status = NULL;
+    const char *line = g_file_get_contents("/proc/self/status", &status, NULL, NULL) ? strstr(status, KEY) : NULL;
+    return line ? g_ascii_strtoll(line + strlen(KEY), NULL, 10) : -1;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc != 4) {
+        g_printerr("usage: time_merge GIT_DIR TARGET SOURCE\n");
+        return 2;
+    }
+    mb_git_init();
+    g_autoptr(GError) error = NULL;
+    g_autoptr(MbRepo) repo = mb_repo_open(argv[1], &error);
+    MbOid target = { 0 };
+    MbOid source = { 0 };
+    bool ready = repo && mb_repo_use_scratch(repo, &error) && mb_repo_branch_tip(repo, argv[2], &target, &error) &&
+                 mb_repo_branch_tip(repo, argv[3], &source, &error);
+
+    gint64 start = g_get_monotonic_time();
+    g_autoptr(MbMerge) merge = ready ? mb_merge_commits(repo, target, source, &error) : NULL;
+    gint64 microseconds = g_get_monotonic_time() - start;
+    if (!merge) {
+        g_printerr("%s\n", error->message);
+        return 1;
+    }
+    printf("{\"tree\": \"%s\", \"microseconds\": %" G_GINT64_FORMAT ", \"peak_kb\": %" G_GINT64_FORMAT "}\n",
+           mb_merge_is_clean(merge) ? merge->tree.hex : "", microseconds, peak_kilobytes());
+    return 0;
+}
