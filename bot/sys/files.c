@@ -2,8 +2,9 @@
 #include "bot/sys/files.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <ftw.h>
-#include <stdio.h>
+#include <unistd.h>
 
 char *mb_files_make_temporary_directory(GError **error)
 {
@@ -28,4 +29,17 @@ void mb_files_remove_tree(const char *path)
         OPEN_DIRECTORIES = 16
     };
     nftw(path, remove_entry, OPEN_DIRECTORIES, FTW_DEPTH | FTW_PHYS);
+}
+
+FILE *mb_files_open_nameless(const char *directory, GError **error)
+{
+    g_autofree char *path = g_build_filename(directory, "tmp_XXXXXX", NULL);
+    int fd = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
+    FILE *file = fd >= 0 && unlink(path) == 0 ? fdopen(fd, "w+") : NULL;
+    if (file)
+        return file;
+    mb_fail(error, MB_ERROR_SYSTEM, "cannot make a file in '%s': %s", directory, g_strerror(errno));
+    if (fd >= 0)
+        close(fd);
+    return NULL;
 }

@@ -1,0 +1,137 @@
+/* Fits a channel to libgit2's smart protocol. It is chosen for each conversation, so no state is the process's. */
+#include "bot/git/transport.h"
+
+#include <git2/sys/transport.h>
+
+#include "bot/sys/log.h"
+#include "bot/sys/pause.h"
+
+enum {
+    ATTEMPTS = 4,
+    LONGEST_PAUSE_S = 60,
+};
+
+typedef struct {
+    git_smart_subtransport base;
+    git_smart_subtransport_stream stream;
+    MbTransport *transport;
+} Adapter;
+
+static MbTransport *transport_of(git_smart_subtransport_stream *stream)
+{
+    return ((Adapter *)stream->subtransport)->transport;
+}
+
+static int read_stream(git_smart_subtransport_stream *stream, char *data, size_t size, size_t *count)
+{
+    MbTransport *transport = transport_of(stream);
+    *count = 0;
+    return !transport->fault && transport->channel->read(transport, data, size, count, &transport->fault) ? 0 : -1;
+}
+
+static int write_stream(git_smart_subtransport_stream *stream, const char *data, size_t size)
+{
+    MbTransport *transport = transport_of(stream);
+    return !transport->fault && transport->channel->write(transport, data, size, &transport->fault) ? 0 : -1;
+}
+
+static void end_stream(git_smart_subtransport_stream *stream)
+{
+    MbTransport *transport = transport_of(stream);
+    transport->channel->end(transport);
+}
+
+static int begin_stream(git_smart_subtransport_stream **stream, git_smart_subtransport *subtransport,
+                        G_GNUC_UNUSED const char *url, git_smart_service_t action)
+{
+    Adapter *adapter = (Adapter *)subtransport;
+    MbTransport *transport = adapter->transport;
+    bool lists_refs = action == GIT_SERVICE_UPLOADPACK_LS || action == GIT_SERVICE_RECEIVEPACK_LS;
+    bool fetches = action == GIT_SERVICE_UPLOADPACK_LS || action == GIT_SERVICE_UPLOADPACK;
+    const char *service = fetches ? "git-upload-pack" : "git-receive-pack";
+    if (transport->fault)
+        return -1;
+    if ((lists_refs || transport->channel->stateless) &&
+        !transport->channel->begin(transport, service, lists_refs, &transport->fault))
+        return -1;
+    *stream = &adapter->stream;
+    return 0;
+}
+
+static int close_adapter(G_GNUC_UNUSED git_smart_subtransport *subtransport)
+{
+    return 0;
+}
+
+static void free_adapter(git_smart_subtransport *subtransport)
+{
+    g_free(subtransport);
+}
+
+static int new_adapter(git_smart_subtransport **subtransport, G_GNUC_UNUSED git_transport *owner, void *transport)
+{
+    Adapter *adapter = g_new(Adapter, 1);
+    *adapter = (Adapter){
+        .base = { .action = begin_stream, .close = close_adapter, .free = free_adapter },
+        .stream = { .subtransport = &adapter->base, .read = read_stream, .write = write_stream, .free = end_stream },
+        .transport = transport,
+    };
+    *subtransport = &adapter->base;
+    return 0;
+}
+
+static int new_smart_transport(git_transport **smart, git_remote *owner, void *payload)
+{
+    MbTransport *transport = payload;
+    git_smart_subtransport_definition definition = { new_adapter, transport->channel->stateless, transport };
+    return git_transport_smart(smart, owner, &definition);
+}
+
+git_remote *mb_transport_connect(MbTransport *transport, MbRepo *repo, git_direction direction, GError **error)
+{
+    g_clear_error(&transport->fault);
+    transport->wanted_pause = 0;
+
+    git_remote_callbacks callbacks;
+    git_remote_init_callbacks(&callbacks, GIT_REMOTE_CALLBACKS_VERSION);
+    callbacks.transport = new_smart_transport;
+    callbacks.payload = transport;
+    g_autoptr(git_remote) remote = NULL;
+    if (git_remote_create_anonymous(&remote, repo->git, transport->address->shown) == 0 &&
+        git_remote_connect(remote, direction, &callbacks, NULL, NULL) == 0)
+        return g_steal_pointer(&remote);
+    mb_transport_fail(transport, error);
+    return NULL;
+}
+
+bool mb_transport_fail(MbTransport *transport, GError **error)
+{
+    if (transport->fault)
+        return mb_fail(error, (MbErrorCode)transport->fault->code, "%s", transport->fault->message);
+    const git_error *last = git_error_last();
+    if (last && last->klass == GIT_ERROR_NET)
+        return mb_fail(error, MB_ERROR_FORGE, "git's protocol failed (%s); check that git itself can use this remote",
+                       last->message);
+    return mb_fail_git(error, "the transfer failed");
+}
+
+bool mb_transport_pause_for_retry(MbTransport *transport, const GError *fault, int attempt)
+{
+    bool may_pass = fault->code == MB_ERROR_NETWORK || fault->code == MB_ERROR_RATE_LIMIT;
+    if (!may_pass || attempt + 1 >= ATTEMPTS || transport->wanted_pause > LONGEST_PAUSE_S)
+        return false;
+    mb_log(MB_LOG_DEBUG, "trying %s again: %s", transport->address->shown, fault->message);
+    mb_pause((double)transport->wanted_pause);
+    mb_pause_before_retry(attempt);
+    return true;
+}
+
+void mb_transport_free(MbTransport *transport)
+{
+    if (!transport)
+        return;
+    if (transport->channel->clear)
+        transport->channel->clear(transport);
+    g_clear_error(&transport->fault);
+    g_free(transport);
+}
