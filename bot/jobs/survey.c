@@ -1,37 +1,245 @@
 /* Observes a repository for rules/chain: which branches form the chain, and where one of them flows. */
 #include "bot/jobs/survey.h"
 
+#include "bot/git/history.h"
+#include "bot/jobs/tree_version.h"
+#include "rules/chain/forwards.h"
+#include "rules/chain/habits.h"
+#include "rules/chain/last.h"
 #include "rules/chain/names.h"
+#include "rules/chain/swallowed.h"
+#include "rules/chain/twins.h"
 
-static void hop_free(MbHop *hop)
+/* Trails reach back this far from the newest tip, and hold at most so many commits each. */
+#define TRAIL_SPAN (3 * 365 * MB_DAY)
+#define TRAIL_LIMIT 5000
+/* How far back a branch with a suspect version is asked for its earlier ones. */
+#define VERSION_HISTORY 1024
+
+static bool read_time(MbRepo *repo, MbOid id, int64_t *time, GError **error)
 {
-    g_free(hop->source);
-    g_free(hop->target);
-    g_free(hop->swallowed);
-    g_free(hop);
+    g_autoptr(MbCommit) commit = mb_commit_read(repo, id, error);
+    if (commit)
+        *time = commit->committer.time;
+    return commit != NULL;
 }
 
-void mb_route_free(MbRoute *route)
+static GPtrArray *read_releases(MbRepo *repo, GError **error)
 {
-    if (!route)
-        return;
-    g_ptr_array_unref(route->hops);
-    g_ptr_array_unref(route->chain);
-    g_ptr_array_unref(route->reasons);
-    g_free(route);
+    g_autoptr(GPtrArray) tags = mb_repo_list_tags(repo, error);
+    if (!tags)
+        return NULL;
+    g_autoptr(GPtrArray) releases = mb_releases_new();
+    for (unsigned i = 0; i < tags->len; i++) {
+        const MbRef *tag = tags->pdata[i];
+        MbNumber number = mb_name_release(tag->name);
+        int64_t time = 0;
+        if (!mb_number_is_set(number))
+            continue;
+        if (!read_time(repo, tag->commit, &time, error))
+            return NULL;
+        mb_releases_add(releases, (MbRelease){ g_strdup(tag->name), number, tag->commit, time });
+    }
+    return g_steal_pointer(&releases);
 }
 
-static int compare_names(const void *a, const void *b)
+static GPtrArray *read_first_parents(MbRepo *repo, MbOid tip, size_t limit, GError **error)
 {
-    return mb_number_compare(mb_name_number(*(char *const *)a), mb_name_number(*(char *const *)b));
+    return mb_history_list(repo, (MbRange){ .tip = tip, .first_parent = true, .limit = limit }, error);
 }
 
-static void add_hop(MbRoute *route, const MbConfig *config, const char *source, const char *target)
+static bool find_last(MbRepo *repo, MbChain *chain, const MbConfig *config, const MbRefFacts *refs, GError **error)
 {
-    MbHop *hop = g_new(MbHop, 1);
-    *hop = (MbHop){ g_strdup(source), g_strdup(target),
-                    GPOINTER_TO_INT(g_hash_table_lookup(config->branches.states, target)), NULL };
-    g_ptr_array_add(route->hops, hop);
+    g_autoptr(GPtrArray) candidates = mb_chain_last_candidates(chain, config, refs);
+    const MbLink *newest = mb_chain_get_last(chain);
+    g_autofree char *newest_version = NULL;
+    if (candidates->len > 0 && newest && !mb_tree_version(repo, newest->tip, &newest_version, error))
+        return false;
+    for (unsigned i = 0; i < candidates->len; i++) {
+        const MbRef *branch = candidates->pdata[i];
+        g_autofree char *version = NULL;
+        g_autoptr(GPtrArray) history = read_first_parents(repo, branch->commit, MB_LAST_HISTORY, error);
+        if (!history || !mb_tree_version(repo, branch->commit, &version, error))
+            return false;
+        if (mb_chain_offer_last(chain, refs, &(MbLastFacts){ branch, version, newest_version, history }))
+            break;
+    }
+    return true;
+}
+
+static bool observe_twin(MbRepo *repo, MbLink *const *twins, unsigned count, const MbLink *twin, const MbLink *next,
+                         MbTwinFacts *facts, GError **error)
+{
+    g_autoptr(GArray) bases = mb_history_merge_bases(repo, twin->tip, next->tip, error);
+    if (!bases)
+        return false;
+    for (unsigned i = 0; i < bases->len; i++) {
+        MbOid base = g_array_index(bases, MbOid, i);
+        bool shared = false;
+        for (unsigned j = 0; j < count && !shared; j++)
+            if (twins[j] != twin && !mb_history_contains(repo, twins[j]->tip, base, &shared, error))
+                return false;
+        facts->own |= !shared;
+        facts->whole |= mb_oid_equal(base, twin->tip);
+    }
+    return true;
+}
+
+/* From the newest down, so that the next link is settled by the time that it is asked. */
+static bool settle_twins(MbRepo *repo, MbChain *chain, const char *default_branch, GError **error)
+{
+    const MbLink *next = NULL;
+    for (unsigned i = chain->links->len; i-- > 0;) {
+        MbLink *const *links = (MbLink *const *)chain->links->pdata;
+        if (links[i]->twin && (i == 0 || mb_chain_count_twins(chain, i - 1) == 1)) {
+            unsigned count = mb_chain_count_twins(chain, i);
+            g_autofree MbTwinFacts *facts = g_new0(MbTwinFacts, count);
+            for (unsigned j = 0; next && j < count; j++)
+                if (!observe_twin(repo, links + i, count, links[i + j], next, &facts[j], error))
+                    return false;
+            mb_chain_settle_twins(chain, i, facts, next ? next->name : NULL, default_branch);
+        }
+        const MbLink *link = chain->links->pdata[i];
+        next = link->twin ? next : link;
+    }
+    return true;
+}
+
+/* Where a trail is cut short, *horizon moves up to there: what lies beyond would pass for the next trail's own. */
+static bool walk_trail(MbRepo *repo, MbLink *link, GHashTable *walked, int64_t *horizon, GError **error)
+{
+    MbOid id = link->tip;
+    while (mb_oid_is_set(id) && !g_hash_table_contains(walked, id.hex)) {
+        g_autoptr(MbCommit) commit = mb_commit_read(repo, id, error);
+        if (!commit)
+            return false;
+        if (link->trail->len == TRAIL_LIMIT)
+            *horizon = MAX(*horizon, commit->committer.time);
+        if (link->trail->len == TRAIL_LIMIT || commit->committer.time <= *horizon)
+            return true;
+        id = commit->parent_count > 0 ? commit->parents[0] : (MbOid){ 0 };
+        g_hash_table_add(walked, commit->id.hex);
+        g_ptr_array_add(link->trail, g_steal_pointer(&commit));
+    }
+    link->fork = id;
+    return true;
+}
+
+static bool walk_trails(MbRepo *repo, MbChain *chain, GError **error)
+{
+    int64_t horizon = INT64_MIN;
+    for (unsigned i = 0; i < chain->links->len; i++) {
+        MbLink *link = chain->links->pdata[i];
+        if (!read_time(repo, link->tip, &link->time, error))
+            return false;
+        horizon = MAX(horizon, link->time - TRAIL_SPAN);
+    }
+    g_autoptr(GHashTable) walked = g_hash_table_new(g_str_hash, g_str_equal);
+    MbLink *last = mb_chain_get_last(chain);
+    MbLink *trunk = last && !mb_number_is_set(last->number) ? last : NULL;
+    if (trunk && !walk_trail(repo, trunk, walked, &horizon, error))
+        return false;
+    for (unsigned i = 0; i < chain->links->len; i++)
+        if (chain->links->pdata[i] != trunk && !walk_trail(repo, chain->links->pdata[i], walked, &horizon, error))
+            return false;
+    return true;
+}
+
+static MbChain *survey_chain(MbRepo *repo, const MbConfig *config, const MbRefFacts *refs, GError **error)
+{
+    g_autoptr(MbChain) chain = mb_chain_from_names(config, refs, error);
+    if (!chain || !find_last(repo, chain, config, refs, error) ||
+        !settle_twins(repo, chain, refs->default_branch, error) || !walk_trails(repo, chain, error))
+        return NULL;
+    mb_chain_find_forwards(chain, config);
+    mb_chain_decide_states(chain, config, refs->releases);
+    mb_chain_decide_flow(chain, config);
+    return g_steal_pointer(&chain);
+}
+
+/* A name that the configured pattern leaves out still tells its age. */
+static MbNumber number_of(const MbConfig *config, const char *branch)
+{
+    MbNumber number = { 0 };
+    if (config->branches.pattern && mb_name_match(config->branches.pattern, branch, &number, NULL) &&
+        mb_number_is_set(number))
+        return number;
+    return mb_name_number(branch);
+}
+
+static MbRoute *route_direct(MbRepo *repo, const MbConfig *config, const char *default_branch, const MbRef *source,
+                             const MbRef *target, GError **error)
+{
+    g_autofree char *source_version = NULL;
+    g_autofree char *target_version = NULL;
+    if (!mb_tree_version(repo, source->commit, &source_version, error) ||
+        !mb_tree_version(repo, target->commit, &target_version, error))
+        return NULL;
+    return mb_route_direct(config, default_branch,
+                           (MbEnd){ source->name, number_of(config, source->name), source_version },
+                           (MbEnd){ target->name, number_of(config, target->name), target_version }, error);
+}
+
+/* Samples the versions that a branch has declared, ever more thinly with age. */
+static GPtrArray *read_earlier_versions(MbRepo *repo, MbOid tip, GError **error)
+{
+    g_autoptr(GPtrArray) history = read_first_parents(repo, tip, VERSION_HISTORY, error);
+    if (!history)
+        return NULL;
+    g_autoptr(GPtrArray) versions = g_ptr_array_new_with_free_func(g_free);
+    for (unsigned i = 1; i < history->len; i += 1 + i / 8) {
+        char *version = NULL;
+        if (!mb_tree_version(repo, ((const MbCommit *)history->pdata[i])->tree, &version, error))
+            return NULL;
+        if (version)
+            g_ptr_array_add(versions, version);
+    }
+    return g_steal_pointer(&versions);
+}
+
+static bool check_swallowed(MbRepo *repo, const MbConfig *config, const MbRefFacts *refs, const GArray *lines,
+                            MbHop *hop, GError **error)
+{
+    MbOid tip = mb_refs_find(refs->branches, hop->source)->commit;
+    MbNumber number = number_of(config, hop->source);
+    if (!mb_number_is_set(number))
+        return true;
+    g_autofree char *version = NULL;
+    int64_t time = 0;
+    if (!mb_tree_version(repo, tip, &version, error) || !read_time(repo, tip, &time, error))
+        return false;
+
+    const MbSwallowFacts facts = { { hop->source, number, version }, lines };
+    if (mb_swallowed_suspect_version(&facts)) {
+        g_autoptr(GPtrArray) earlier = read_earlier_versions(repo, tip, error);
+        if (!earlier)
+            return false;
+        hop->swallowed = mb_swallowed_by_version(&facts, earlier);
+    }
+    g_autoptr(GPtrArray) suspects = mb_swallowed_suspect_releases(&facts, refs->releases, time);
+    for (unsigned i = 0; !hop->swallowed && i < suspects->len; i++) {
+        const MbRelease *release = suspects->pdata[i];
+        bool contained = false;
+        if (!mb_history_contains(repo, tip, release->commit, &contained, error))
+            return false;
+        if (contained)
+            hop->swallowed = mb_swallowed_by_release(&facts, release);
+    }
+    return true;
+}
+
+static bool check_hops(MbRepo *repo, const MbConfig *config, const MbRefFacts *refs, MbRoute *route, GError **error)
+{
+    g_autoptr(GArray) lines = g_array_new(false, false, sizeof(MbNumber));
+    for (unsigned i = 0; i < refs->branches->len; i++) {
+        MbNumber number = number_of(config, ((const MbRef *)refs->branches->pdata[i])->name);
+        if (mb_number_is_set(number))
+            g_array_append_val(lines, number);
+    }
+    for (unsigned i = 0; i < route->hops->len; i++)
+        if (!check_swallowed(repo, config, refs, lines, route->hops->pdata[i], error))
+            return false;
+    return true;
 }
 
 MbRoute *mb_survey_route(MbRepo *repo, const MbConfig *config, const char *default_branch, const char *source,
@@ -40,41 +248,24 @@ MbRoute *mb_survey_route(MbRepo *repo, const MbConfig *config, const char *defau
     g_autoptr(GPtrArray) branches = mb_repo_list_branches(repo, error);
     if (!branches)
         return NULL;
-    g_autoptr(MbRoute) route = g_new(MbRoute, 1);
-    *route = (MbRoute){ g_ptr_array_new_with_free_func((GDestroyNotify)hop_free),
-                        g_ptr_array_new_with_free_func(g_free), MB_FLOW_CHAIN, g_ptr_array_new_with_free_func(g_free) };
-    bool has_source = false, has_target = !to, has_default = false;
-    for (unsigned i = 0; i < branches->len; i++) {
-        const MbRef *branch = branches->pdata[i];
-        has_source |= g_str_equal(branch->name, source);
-        has_target |= g_strcmp0(branch->name, to) == 0;
-        if (mb_number_is_set(mb_name_number(branch->name)))
-            g_ptr_array_add(route->chain, g_strdup(branch->name));
-        else
-            has_default |= g_strcmp0(branch->name, default_branch) == 0;
-    }
-    if (!has_source || !has_target) {
-        mb_fail(error, MB_ERROR_CONFIG, "branch '%s' does not exist", has_source ? to : source);
+    const MbRef *from = mb_refs_find(branches, source);
+    const MbRef *into = mb_refs_find(branches, to);
+    if (!from || (to && !into)) {
+        mb_fail(error, MB_ERROR_CONFIG, "branch '%s' does not exist; check its name, or push it first",
+                from ? to : source);
         return NULL;
     }
-    g_ptr_array_sort(route->chain, compare_names);
-    if (has_default)
-        g_ptr_array_add(route->chain, g_strdup(default_branch));
-    g_ptr_array_add(route->reasons, g_strdup("The version branches are ordered by the numbers in their names."));
+    g_autoptr(GPtrArray) releases = read_releases(repo, error);
+    if (!releases)
+        return NULL;
 
-    unsigned from = 0, until = 0;
-    bool linked = g_ptr_array_find_with_equal_func(route->chain, source, g_str_equal, &from);
-    if (to && linked && g_ptr_array_find_with_equal_func(route->chain, to, g_str_equal, &until) && until <= from) {
-        mb_fail(error, MB_ERROR_CONFIG, "%s is older than %s", to, source);
-        return NULL;
+    const MbRefFacts refs = { branches, releases, default_branch, source };
+    g_autoptr(MbRoute) route = NULL;
+    if (into) {
+        route = route_direct(repo, config, default_branch, from, into, error);
+    } else {
+        g_autoptr(MbChain) chain = survey_chain(repo, config, &refs, error);
+        route = chain ? mb_route_through(chain, source, error) : NULL;
     }
-    if (!to && !linked) {
-        mb_fail(error, MB_ERROR_CONFIG, "%s is not a version branch; name a target with --to", source);
-        return NULL;
-    }
-    if (to)
-        add_hop(route, config, source, to);
-    for (unsigned i = from; !to && i + 1 < route->chain->len; i++)
-        add_hop(route, config, route->chain->pdata[i], route->chain->pdata[i + 1]);
-    return g_steal_pointer(&route);
+    return route && check_hops(repo, config, &refs, route, error) ? g_steal_pointer(&route) : NULL;
 }

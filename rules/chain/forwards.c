@@ -1,0 +1,98 @@
+/* Finds the past forward merges on the links' trails. */
+#include "rules/chain/forwards.h"
+
+#include "rules/chain/messages.h"
+#include "rules/chain/names.h"
+
+/* A branch that a past merge involves. */
+typedef struct {
+    const char *name; /* NULL if it is neither a link nor named like one */
+    int index;        /* -1 if it is no link */
+    MbNumber number;
+} Side;
+
+static Side side_named(const MbChain *chain, const MbConfig *config, const char *name)
+{
+    Side side = { name, mb_chain_find(chain, name), { 0 } };
+    if (side.index >= 0)
+        side.number = ((const MbLink *)chain->links->pdata[side.index])->number;
+    else if (!name || !mb_name_match(config->branches.pattern, name, &side.number, NULL) ||
+             !mb_number_is_set(side.number))
+        side.name = NULL;
+    return side;
+}
+
+static bool is_forward(Side source, Side target)
+{
+    if (!source.name || !target.name)
+        return false;
+    if (source.index >= 0 && target.index >= 0 && !mb_number_is_set(source.number))
+        return source.index < target.index;
+    return mb_number_is_set(source.number) &&
+           (!mb_number_is_set(target.number) || mb_number_compare(source.number, target.number) < 0);
+}
+
+static void consider(MbChain *chain, const MbConfig *config, GHashTable *holders, const MbLink *link, unsigned depth)
+{
+    const MbCommit *commit = link->trail->pdata[depth];
+    g_auto(MbMergeNames) names = mb_merge_names_read(commit->message);
+    Side source = side_named(chain, config, names.source);
+    if (!source.name)
+        source = side_named(chain, config, g_hash_table_lookup(holders, commit->parents[1].hex));
+
+    /* The message knows better than the trail, which a branch inherits from the one that it was cut from. */
+    Side target = side_named(chain, config, names.target);
+    if (!target.name && !(names.target && mb_name_is_trunk(names.target)))
+        target = side_named(chain, config, link->name);
+    if (!is_forward(source, target))
+        return;
+
+    MbPastForward *forward = g_new(MbPastForward, 1);
+    *forward = (MbPastForward){ g_strdup(source.name), g_strdup(target.name),  source.number,
+                                target.number,         commit->committer.time, depth };
+    g_ptr_array_add(chain->forwards, forward);
+}
+
+static int newest_first(const void *a, const void *b)
+{
+    int64_t left = (*(MbPastForward *const *)a)->time;
+    int64_t right = (*(MbPastForward *const *)b)->time;
+    return (left < right) - (left > right);
+}
+
+void mb_chain_find_forwards(MbChain *chain, const MbConfig *config)
+{
+    g_autoptr(GHashTable) holders = g_hash_table_new(g_str_hash, g_str_equal); /* commit id to link name */
+    for (unsigned i = 0; i < chain->links->len; i++) {
+        MbLink *link = chain->links->pdata[i];
+        for (unsigned j = 0; j < link->trail->len; j++)
+            g_hash_table_insert(holders, ((MbCommit *)link->trail->pdata[j])->id.hex, link->name);
+    }
+    for (unsigned i = 0; i < chain->links->len; i++) {
+        const MbLink *link = chain->links->pdata[i];
+        for (unsigned j = 0; j < link->trail->len; j++)
+            if (((const MbCommit *)link->trail->pdata[j])->parent_count > 1)
+                consider(chain, config, holders, link, j);
+    }
+    g_ptr_array_sort(chain->forwards, newest_first);
+}
+
+bool mb_chain_cherry_picks(const MbChain *chain)
+{
+    /* A copy keeps its author's time and, mostly, its subject. */
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (unsigned i = 0; i < chain->links->len; i++) {
+        const MbLink *link = chain->links->pdata[i];
+        for (unsigned j = 0; j < link->trail->len; j++) {
+            const MbCommit *commit = link->trail->pdata[j];
+            if (strstr(commit->message, "(cherry picked from commit "))
+                return true;
+            char *key = g_strdup_printf("%" G_GINT64_FORMAT " %s", commit->author.time, commit->subject);
+            const MbLink *holder = g_hash_table_lookup(seen, key);
+            g_hash_table_insert(seen, key, (void *)link);
+            if (holder && holder != link)
+                return true;
+        }
+    }
+    return false;
+}
