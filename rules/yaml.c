@@ -173,10 +173,8 @@ static MbYaml *read_collection(Reader *reader, const yaml_event_t *start, MbYaml
     g_autoptr(MbYaml) node = new_node(reader, &place, kind, NULL, depth, error);
     g_auto(yaml_event_t) event = { 0 };
     while (node && next_event(reader, &event, error)) {
-        if (event.type == YAML_SEQUENCE_END_EVENT)
-            return g_steal_pointer(&node);
-        if (event.type == YAML_MAPPING_END_EVENT)
-            return check_keys(node, error) ? g_steal_pointer(&node) : NULL;
+        if (event.type == YAML_SEQUENCE_END_EVENT || event.type == YAML_MAPPING_END_EVENT)
+            return !node->keys || check_keys(node, error) ? g_steal_pointer(&node) : NULL;
         MbYaml *child = read_node(reader, &event, depth + 1, error);
         if (!child)
             return NULL;

@@ -82,7 +82,7 @@ GPtrArray *mb_github_find_pulls(MbForge *forge, const char *head, const char *ba
         mb_reply_free(reply);
         reply = query_pulls(forge->rest, head, base, error);
     }
-    if (!mb_reply_check(reply, error))
+    if (!reply || !mb_reply_check(reply, error))
         return NULL;
     if (!json_is_array(reply->json)) {
         mb_reply_fail_nonsense(reply, "a list of pull requests", error);

@@ -2,8 +2,6 @@
  * The token goes to the API's own origin alone. */
 #pragma once
 
-#include <jansson.h>
-
 #include "bot/forge/reply.h"
 
 typedef struct MbRest MbRest;
