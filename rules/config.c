@@ -13,7 +13,7 @@
 static bool check_branch_name(const MbSchemaKey *key, const MbYaml *node, GError **error)
 {
     static MbPattern *name;
-    mb_pattern_builtin(&name, "\\s*+[^\\x00-\\x20\\x7f~^:?*[\\\\]++\\s*+", MB_PATTERN_WHOLE);
+    mb_pattern_builtin(&name, "(*UTF)\\s*+[^\\x00-\\x20\\x7f\\xa0~^:?*[\\\\]++\\s*+", MB_PATTERN_WHOLE);
     if (!mb_schema_expect_text(key, node, error))
         return false;
     if (mb_pattern_test(name, node->text))

@@ -6,6 +6,9 @@
 
 #include "rules/text.h"
 
+/* It comes with text copied from a web page, and looks like a space but is none to YAML. */
+#define NO_BREAK_SPACE "\xc2\xa0"
+
 enum {
     DEPTH_LIMIT = 32,
     EXPANSION_FACTOR = 2, /* how much larger than the largest file aliases may make a tree */
@@ -17,6 +20,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_event_t, yaml_event_delete)
 typedef struct {
     yaml_parser_t *parser;
     const char *input;
+    size_t size;
     GHashTable *anchors; /* name to a finished node, borrowed from the tree; so no alias can make a cycle */
     size_t room;         /* left for the tree: a node costs one, and its text */
 } Reader;
@@ -63,15 +67,20 @@ static bool next_event(Reader *reader, yaml_event_t *event, GError **error)
     yaml_event_delete(event);
     if (yaml_parser_parse(reader->parser, event))
         return true;
+    const char *problem = parser->problem ? parser->problem : "out of memory";
     if (parser->error == YAML_READER_ERROR) {
         MbYaml place = place_of_offset(reader->input, parser->problem_offset);
-        return mb_yaml_fail(&place, error, "%s; save the file as UTF-8 text", parser->problem);
+        return mb_yaml_fail(&place, error, "%s; save the file as UTF-8 text", problem);
     }
     MbYaml place = place_of(parser->problem_mark);
+    const char *odd_space = memmem(reader->input, reader->size, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE));
+    if (odd_space)
+        return mb_yaml_fail(&place, error, "not valid YAML: %s; line %zu holds a no-break space: try an ordinary one",
+                            problem, place_of_offset(reader->input, odd_space - reader->input).line);
     return mb_yaml_fail(&place, error,
                         "not valid YAML: %s; indent with spaces, not tabs, and put single quotes around a text that "
                         "opens with punctuation or holds ': ' or a backslash",
-                        parser->problem ? parser->problem : "out of memory");
+                        problem);
 }
 
 static void free_node(void *node)
@@ -156,6 +165,8 @@ static bool check_keys(const MbYaml *map, GError **error)
         MbYaml *key = map->keys->pdata[i];
         if (!key->text)
             return mb_yaml_fail(key, error, "a key must be a name; quote a text that opens with '{' or '['");
+        if (strstr(key->text, NO_BREAK_SPACE))
+            return mb_yaml_fail(key, error, "this key holds a no-break space; use an ordinary one");
         const MbYaml *first = g_hash_table_lookup(seen, key->text);
         if (first)
             return mb_yaml_fail(key, error, "'%.60s' is given twice, first on line %zu; keep one", key->text,
@@ -247,6 +258,6 @@ MbYaml *mb_yaml_parse(GBytes *text, size_t size_limit, GError **error)
         g_error("out of memory");
     yaml_parser_set_input_string(&parser, (const unsigned char *)input, size);
     g_autoptr(GHashTable) anchors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Reader reader = { &parser, input, anchors, size_limit * EXPANSION_FACTOR };
+    Reader reader = { &parser, input, size, anchors, size_limit * EXPANSION_FACTOR };
     return read_stream(&reader, error);
 }

@@ -84,7 +84,7 @@ bool mb_reply_says(const MbReply *reply, const char *words)
 static char *advise(const MbReply *reply)
 {
     if (reply->status == MB_REPLY_UNAUTHORIZED)
-        return g_strdup("the token is wrong or has expired: put a valid one in GH_TOKEN");
+        return g_strdup("the token is wrong or has expired: put a valid one in GH_TOKEN or in the token file");
     if (mb_reply_says(reply, "Actions is not permitted"))
         return g_strdup("turn on 'Allow GitHub Actions to create and approve pull requests' under Settings, Actions, "
                         "General, or use another token");

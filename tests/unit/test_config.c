@@ -127,6 +127,9 @@ TEST(a_fault_is_named_with_its_place)
         { "branches:\n  states: {a: shut}", "m.yml:2:15: *open, frozen or closed, not 'shut'" },
         { "branches: {}\n---\nforward: {}", "m.yml:3:1: a second document*" },
         { "branches: &a {skip: *a}", "m.yml:1:21: no anchor*" },
+        { "branches:\u00a0\n  last: main", "m.yml:2:7: *line 1 holds a no-break space*" },
+        { "branches:\n\u00a0 last: main", "m.yml:2:1: this key holds a no-break space*" },
+        { "branches:\n  skip: main\u00a0", "m.yml:2:9: *not a branch name*" },
         { "- branches", "m.yml:1:1: expected lines*" },
         { "\"a\\nb\": 1", "m.yml:1:1: unknown key 'a\\nb'*" },
     };
