@@ -8,6 +8,15 @@ enum {
     LOCK_ATTEMPTS = 3,
 };
 
+MbRepo *mb_in_place_open(const char *path, GError **error)
+{
+    g_autoptr(MbRepo) repo = g_new0(MbRepo, 1);
+    if (git_repository_open(&repo->git, path) == 0)
+        return g_steal_pointer(&repo);
+    mb_fail_git(error, "cannot open the repository at '%s'", path);
+    return NULL;
+}
+
 /* Asks the configuration, because a handle opened in a linked work tree of a bare repository is not bare itself. */
 static bool is_bare(MbRepo *repo)
 {
@@ -58,7 +67,7 @@ static char *explain_use(const char *git_dir, const char *place, const char *bra
     return NULL;
 }
 
-static char *explain_checkout(MbRepo *repo, const char *branch)
+char *mb_in_place_explain_checkout(MbRepo *repo, const char *branch)
 {
     g_autofree char *common = g_canonicalize_filename(mb_repo_get_path(repo), NULL);
     g_autofree char *top = g_str_has_suffix(common, "/.git") ? g_path_get_dirname(common) : g_strdup(common);
@@ -111,7 +120,7 @@ bool mb_in_place_move(MbRepo *repo, const MbMove *move, MbPush *push, GError **e
             return conclude(push, MB_PUSH_DONE, NULL);
         if (!mb_oid_equal(tip, move->expected))
             return conclude(push, MB_PUSH_MOVED, NULL);
-        char *reason = explain_checkout(repo, move->branch);
+        char *reason = mb_in_place_explain_checkout(repo, move->branch);
         if (reason)
             return conclude(push, MB_PUSH_REFUSED, reason);
 
@@ -165,7 +174,7 @@ static bool copy_objects(MbRepo *source, MbRepo *target, MbOid commit, GError **
 
 bool mb_in_place_push(MbRepo *source, const char *path, const MbMove *move, MbPush *push, GError **error)
 {
-    g_autoptr(MbRepo) target = mb_repo_discover(path, error);
+    g_autoptr(MbRepo) target = mb_in_place_open(path, error);
     if (!target)
         return false;
     if (has_receive_hook(target))

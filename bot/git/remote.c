@@ -101,6 +101,15 @@ void mb_push_clear(MbPush *push)
     g_clear_pointer(&push->reason, g_free);
 }
 
+void mb_remote_foresee_push(MbRemote *remote, const char *branch, MbPush *push)
+{
+    bool is_path = remote->mirror && remote->address->kind == MB_ADDRESS_LOCAL;
+    g_autoptr(MbRepo) other = is_path ? mb_in_place_open(remote->address->path, NULL) : NULL;
+    MbRepo *holder = remote->mirror ? other : remote->repo;
+    char *reason = holder ? mb_in_place_explain_checkout(holder, branch) : NULL;
+    *push = (MbPush){ .outcome = reason ? MB_PUSH_REFUSED : MB_PUSH_DONE, .reason = reason };
+}
+
 static bool check_move(MbRepo *repo, const MbMove *move, GError **error)
 {
     if (!mb_branch_name_is_valid(move->branch))
@@ -133,6 +142,13 @@ bool mb_remote_push(MbRemote *remote, const char *branch, MbOid expected, MbOid 
         return false;
     if (!remote->mirror)
         return mb_in_place_move(remote->repo, &move, push, error);
+    /* git would refuse too, but advises lifting the guard, and can be configured to overwrite the work tree. */
+    MbPush foreseen;
+    mb_remote_foresee_push(remote, branch, &foreseen);
+    if (foreseen.outcome == MB_PUSH_REFUSED) {
+        *push = foreseen;
+        return true;
+    }
 
     bool answered = remote->transport ? mb_push_to_server(remote, &move, push, error)
                                       : mb_in_place_push(remote->repo, remote->address->path, &move, push, error);

@@ -42,6 +42,10 @@ typedef struct {
 void mb_push_clear(MbPush *push);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MbPush, mb_push_clear)
 
+/* Stores the outcome of a push to @branch as far as it can be told without trying: refused if the branch is checked out
+ * on this machine, else done. */
+void mb_remote_foresee_push(MbRemote *remote, const char *branch, MbPush *push);
+
 #define MB_BOT_BRANCH_PREFIX "mergebot/"
 
 /* Moves @branch from @expected to @wanted by compare-and-swap; none for @expected creates it, none for @wanted deletes
