@@ -48,6 +48,22 @@ static GPtrArray *read_first_parents(MbRepo *repo, MbOid tip, size_t limit, GErr
     return mb_history_list(repo, (MbRange){ .tip = tip, .first_parent = true, .limit = limit }, error);
 }
 
+static bool observe_copies(MbRepo *repo, MbLastFacts *facts, GError **error)
+{
+    for (unsigned i = 0; i < MIN(facts->history->len, G_N_ELEMENTS(facts->copies)); i++) {
+        const MbCommit *merge = facts->history->pdata[i];
+        if (merge->parent_count < 2)
+            continue;
+        g_autoptr(MbCommit) merged = mb_commit_read(repo, merge->parents[1], error);
+        bool contained = true;
+        if (!merged || (mb_oid_equal(merged->tree, merge->tree) &&
+                        !mb_history_contains(repo, merged->id, merge->parents[0], &contained, error)))
+            return false;
+        facts->copies[i] = !contained;
+    }
+    return true;
+}
+
 static bool find_last(MbRepo *repo, MbChain *chain, const MbConfig *config, const MbRefFacts *refs, GError **error)
 {
     g_autoptr(GPtrArray) candidates = mb_chain_last_candidates(chain, config, refs);
@@ -61,7 +77,10 @@ static bool find_last(MbRepo *repo, MbChain *chain, const MbConfig *config, cons
         g_autoptr(GPtrArray) history = read_first_parents(repo, branch->commit, MB_LAST_HISTORY, error);
         if (!history || !mb_tree_version(repo, branch->commit, &version, error))
             return false;
-        if (mb_chain_offer_last(chain, refs, &(MbLastFacts){ branch, version, newest_version, history }))
+        MbLastFacts facts = { branch, version, newest_version, history, { false } };
+        if (!observe_copies(repo, &facts, error))
+            return false;
+        if (mb_chain_offer_last(chain, refs, &facts))
             break;
     }
     return true;

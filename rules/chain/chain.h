@@ -8,6 +8,8 @@
 #include "rules/objects.h"
 
 #define MB_DAY INT64_C(86400)
+/* What has not happened for this long is no longer a habit. */
+#define MB_HABIT_SPAN (180 * MB_DAY)
 
 /* A tag that names a final release. */
 typedef struct {
@@ -50,6 +52,7 @@ typedef struct {
     GPtrArray *links;    /* of MbLink, oldest first */
     GHashTable *aside;   /* the name of a branch that one might take for a link, to the sentence why it is none */
     GPtrArray *forwards; /* of MbPastForward, newest first; empty if the project has no habit of merging forward */
+    bool cherry_picks;   /* it copies commits between its branches instead */
     MbFlow flow;         /* MB_FLOW_DETECT if history contradicts itself */
     char *flow_reason;
     GPtrArray *reasons; /* sentences: why these links */

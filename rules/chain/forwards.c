@@ -11,15 +11,26 @@ typedef struct {
     MbNumber number;
 } Side;
 
+/* A name that is no link's counts if it is built like one, or if it is a link's bare number ("Merge 1.2 into 1.3"). */
 static Side side_named(const MbChain *chain, const MbConfig *config, const char *name)
 {
-    Side side = { name, mb_chain_find(chain, name), { 0 } };
-    if (side.index >= 0)
-        side.number = ((const MbLink *)chain->links->pdata[side.index])->number;
-    else if (!name || !mb_name_match(config->branches.pattern, name, &side.number, NULL) ||
-             !mb_number_is_set(side.number))
-        side.name = NULL;
-    return side;
+    int index = mb_chain_find(chain, name);
+    if (index >= 0)
+        return (Side){ name, index, ((const MbLink *)chain->links->pdata[index])->number };
+    MbNumber number = { 0 };
+    if (!name || !mb_name_match(config->branches.pattern, name, &number, NULL) || !mb_number_is_set(number))
+        return (Side){ .index = -1 };
+
+    g_autofree char *scheme = mb_name_scheme(name);
+    for (unsigned i = chain->links->len; i-- > 0;) {
+        const MbLink *link = chain->links->pdata[i];
+        g_autofree char *own = mb_number_is_set(link->number) ? mb_name_scheme(link->name) : NULL;
+        if (config->branches.pattern || g_strcmp0(own, scheme) == 0)
+            return (Side){ name, -1, number };
+        if (g_strcmp0(scheme, "#") == 0 && mb_number_compare(link->number, number) == 0)
+            return (Side){ link->name, (int)i, number };
+    }
+    return (Side){ .index = -1 };
 }
 
 static bool is_forward(Side source, Side target)
@@ -60,6 +71,26 @@ static int newest_first(const void *a, const void *b)
     return (left < right) - (left > right);
 }
 
+/* Returns the time of the latest commit that copies one of another branch, or 0. */
+static int64_t latest_cherry_pick(const MbChain *chain)
+{
+    /* A copy keeps its author's time and, mostly, its subject. */
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    int64_t latest = 0;
+    for (unsigned i = 0; i < chain->links->len; i++) {
+        MbLink *link = chain->links->pdata[i];
+        for (unsigned j = 0; j < link->trail->len; j++) {
+            const MbCommit *commit = link->trail->pdata[j];
+            char *key = g_strdup_printf("%" G_GINT64_FORMAT " %s", commit->author.time, commit->subject);
+            const MbLink *holder = g_hash_table_lookup(seen, key);
+            g_hash_table_insert(seen, key, link);
+            if ((holder && holder != link) || strstr(commit->message, "(cherry picked from commit "))
+                latest = MAX(latest, commit->committer.time);
+        }
+    }
+    return latest;
+}
+
 void mb_chain_find_forwards(MbChain *chain, const MbConfig *config)
 {
     g_autoptr(GHashTable) holders = g_hash_table_new(g_str_hash, g_str_equal); /* commit id to link name */
@@ -75,24 +106,10 @@ void mb_chain_find_forwards(MbChain *chain, const MbConfig *config)
                 consider(chain, config, holders, link, j);
     }
     g_ptr_array_sort(chain->forwards, newest_first);
-}
 
-bool mb_chain_cherry_picks(const MbChain *chain)
-{
-    /* A copy keeps its author's time and, mostly, its subject. */
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (unsigned i = 0; i < chain->links->len; i++) {
-        const MbLink *link = chain->links->pdata[i];
-        for (unsigned j = 0; j < link->trail->len; j++) {
-            const MbCommit *commit = link->trail->pdata[j];
-            if (strstr(commit->message, "(cherry picked from commit "))
-                return true;
-            char *key = g_strdup_printf("%" G_GINT64_FORMAT " %s", commit->author.time, commit->subject);
-            const MbLink *holder = g_hash_table_lookup(seen, key);
-            g_hash_table_insert(seen, key, (void *)link);
-            if (holder && holder != link)
-                return true;
-        }
-    }
-    return false;
+    int64_t picked = latest_cherry_pick(chain);
+    const MbPastForward *newest = chain->forwards->len > 0 ? chain->forwards->pdata[0] : NULL;
+    chain->cherry_picks = picked > 0 && (!newest || newest->time < picked - MB_HABIT_SPAN);
+    if (chain->cherry_picks)
+        g_ptr_array_set_size(chain->forwards, 0);
 }

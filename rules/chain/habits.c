@@ -1,11 +1,8 @@
 /* What releases and past forward merges say: which links are live, and where they flow. */
 #include "rules/chain/habits.h"
 
-#include "rules/chain/forwards.h"
 #include "rules/chain/names.h"
 
-/* What has not happened for this long is no longer a habit. The present is the newest commit on any link. */
-#define HABIT_SPAN (180 * MB_DAY)
 /* So many merges in a row make a habit that one exception does not break. */
 #define SETTLED_RUN 4
 /* Once so many lines have gone straight to the last link, what came before them is history. */
@@ -33,7 +30,7 @@ static bool still_forwards(const MbChain *chain, const MbLink *link, int64_t sin
 {
     for (unsigned i = 0; i < chain->forwards->len; i++) {
         const MbPastForward *forward = chain->forwards->pdata[i];
-        if (forward->time <= MAX(since, now - HABIT_SPAN))
+        if (forward->time <= MAX(since, now - MB_HABIT_SPAN))
             break;
         if (g_str_equal(forward->source, link->name) || g_str_equal(forward->target, link->name))
             return true;
@@ -55,7 +52,7 @@ static bool take_configured_state(MbLink *link, const MbConfig *config)
 
 void mb_chain_decide_states(MbChain *chain, const MbConfig *config, const GPtrArray *releases)
 {
-    int64_t now = 0;
+    int64_t now = 0; /* rules have no clock: the present is the newest commit on any link */
     for (unsigned i = 0; i < chain->links->len; i++)
         now = MAX(now, ((const MbLink *)chain->links->pdata[i])->time);
 
@@ -64,7 +61,7 @@ void mb_chain_decide_states(MbChain *chain, const MbConfig *config, const GPtrAr
         MbLink *link = chain->links->pdata[i];
         const MbRelease *own = first_release(chain, i, releases);
         bool superseded = successor && !mb_number_covers(link->number, successor->number);
-        if (!take_configured_state(link, config) && superseded && (own || link->time < now - HABIT_SPAN)) {
+        if (!take_configured_state(link, config) && superseded && (own || link->time < now - MB_HABIT_SPAN)) {
             if (still_forwards(chain, link, successor->time, now)) {
                 link->state_reason = g_strdup_printf("it still forwards, though %s is out", successor->tag);
             } else {
@@ -132,7 +129,7 @@ static Evidence weigh(const MbChain *chain)
         /* A project that renames its branches often changes its way of working with them. */
         if (!is_in_scheme(forward->source, scheme) && !is_in_scheme(forward->target, scheme))
             continue;
-        if (evidence.count > 0 && forward->time < evidence.proofs[0]->time - HABIT_SPAN)
+        if (evidence.count > 0 && forward->time < evidence.proofs[0]->time - MB_HABIT_SPAN)
             break;
         MbFlow flow = flow_shown(chain, forward);
         if (flow != MB_FLOW_DETECT) {
@@ -204,7 +201,7 @@ void mb_chain_decide_flow(MbChain *chain, const MbConfig *config)
         set_flow(chain, config->branches.flow, "branches.flow says so");
     else if (chain->forwards->len > 0)
         follow_history(chain);
-    else if (mb_chain_cherry_picks(chain))
+    else if (chain->cherry_picks)
         set_flow(chain, MB_FLOW_CHAIN,
                  "that is the default; this project cherry-picks, and its recent history holds no forward merge");
     else

@@ -4,8 +4,6 @@
 #include "rules/chain/messages.h"
 #include "rules/chain/names.h"
 
-/* A branch that only receives releases has at most this many commits between two: a version stamp, a repair. */
-#define STAMP_LIMIT 3
 /* This many commits in a row that come from no version branch are development. */
 #define DEVELOPMENT_RUN 5
 
@@ -65,7 +63,7 @@ static bool history_is_releases(const MbChain *chain, const MbRefFacts *refs, co
     unsigned releases = 0;
     unsigned others = 0;
     MbNumber tag = { 0 };
-    for (unsigned i = 0; i < history->len && releases < 2 && others <= STAMP_LIMIT; i++) {
+    for (unsigned i = 0; i < history->len && releases < 2 && others <= MB_STAMP_LIMIT; i++) {
         const MbCommit *commit = history->pdata[i];
         MbNumber here = released_at(refs->releases, commit->id);
         tag = mb_number_is_set(here) ? here : tag;
@@ -81,7 +79,29 @@ static bool history_is_releases(const MbChain *chain, const MbRefFacts *refs, co
             others++;
         }
     }
-    return releases > 0 && others <= STAMP_LIMIT;
+    return releases > 0 && others <= MB_STAMP_LIMIT;
+}
+
+/* Whether its last merge made it a mere copy of one line, and the merge before that brought an older line. */
+static bool history_is_copies(const MbChain *chain, const MbLastFacts *facts)
+{
+    MbNumber copied = { 0 };
+    unsigned others = 0;
+    for (unsigned i = 0; i < facts->history->len && others <= MB_STAMP_LIMIT; i++) {
+        bool automatic = false;
+        MbNumber line = merged_line(chain, facts->history->pdata[i], &automatic);
+        if (!mb_number_is_set(line)) {
+            others++;
+            continue;
+        }
+        if (automatic || (!mb_number_is_set(copied) && !facts->copies[i]))
+            return false;
+        if (mb_number_precedes(line, copied))
+            return true;
+        copied = line;
+        others = 0;
+    }
+    return false;
 }
 
 /* Whether the newest version branch is merged into a branch that also has development of its own. */
@@ -126,7 +146,7 @@ bool mb_chain_offer_last(MbChain *chain, const MbRefFacts *refs, const MbLastFac
                            name, facts->version, newest->name);
         return false;
     }
-    if (newest && order == 0 && history_is_releases(chain, refs, facts->history)) {
+    if (newest && order == 0 && (history_is_releases(chain, refs, facts->history) || history_is_copies(chain, facts))) {
         mb_chain_set_aside(chain, name,
                            "%s is no link: its history is releases merged from the version branches; "
                            "branches.last can say otherwise.",

@@ -5,12 +5,16 @@
 
 /* How much of its history is looked at. */
 #define MB_LAST_HISTORY 200
+/* A branch that only receives releases has at most this many commits between two: a version stamp, a repair. */
+#define MB_STAMP_LIMIT 3
 
 typedef struct {
     const MbRef *branch;
     const char *version;        /* that its tree declares; or NULL */
     const char *newest_version; /* that the tree of the newest version branch declares; or NULL */
     const GPtrArray *history;   /* of MbCommit: its first parents, newest first */
+    /* For the first of those: a merge whose tree is its second parent's, though that does not contain the first. */
+    bool copies[MB_STAMP_LIMIT + 1];
 } MbLastFacts;
 
 /* Returns the MbRefs (lent) to offer as the last link, in order. None where the configuration settles it. */
