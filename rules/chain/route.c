@@ -210,13 +210,10 @@ static Order order_of(const MbConfig *config, const char *default_branch, MbEnd 
     if (g_strcmp0(last, source.name) == 0 && (target_is_link || g_strcmp0(target.name, default_branch) == 0))
         return order_new(true, "%s is branches.last", last);
 
-    if (target_is_link && is_trunk(default_branch, source)) {
-        if (is_behind(source, target))
-            return order_new(false, "%s, at version %s, is behind it", source.name, source.version);
-        return order_new(true,
-                         "development on %s is newer than every version branch (branches.list can give another order)",
+    /* A lower version in its tree is no excuse: some projects raise theirs on the release branches alone. */
+    if (target_is_link && is_trunk(default_branch, source))
+        return order_new(true, "%s counts as newer than every version branch, unless branches.list gives another order",
                          source.name);
-    }
     if (!is_behind(target, source))
         return order_new(false, "nothing shows it to be older than %s", source.name);
     if (mb_number_is_set(source.number) && is_trunk(default_branch, target))

@@ -203,7 +203,7 @@ TEST(a_named_target_is_refused_when_anything_shows_it_to_be_older)
         { "release/1.2", "1.2.0", "main", "1.1.0", true },
         { "main", NULL, "release/1.2", NULL, false },
         { "main", "1.2.0", "release/1.2", "1.2.1", false },
-        { "main", "1.1.0", "release/1.2", "1.2.0", true },
+        { "main", "1.1.0", "release/1.2", "1.2.0", false },
         { "develop", NULL, "release/1.2", NULL, false },
         { "stable", NULL, "next", NULL, true },
         { "next", "2.0", "stable", "1.0", false },
