@@ -25,3 +25,22 @@ typedef struct {
 
 void mb_protection_clear(MbProtection *protection);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MbProtection, mb_protection_clear)
+
+typedef enum {
+    MB_WAY_PUSH,         /* push the merge at once */
+    MB_WAY_CHECKED_PUSH, /* open a pull request, and push its head once that has passed */
+    MB_WAY_MERGE_CALL,   /* open a pull request, and ask the forge to merge it once its rules are met */
+    MB_WAY_QUEUE,
+    MB_WAY_PERSON, /* only a person may merge it */
+    MB_WAY_NONE,   /* the rules admit no merge commit of ours */
+} MbWay;
+
+/* Chooses how a merge from a branch protected as @source reaches one protected as @target. *reason gets a phrase:
+ * what the pull request waits for or, where the bot has no way in, the rule and what to change. */
+MbWay mb_protection_choose_way(const MbProtection *target, const MbProtection *source, MbBypass bypass, char **reason);
+
+/* Whether the way into @target depends on the source's protection at all. */
+bool mb_protection_needs_source(const MbProtection *target, MbBypass bypass);
+
+/* Returns what to change if a server's @refusal of a push names a rule that no pull request can meet, else NULL. */
+const char *mb_protection_advise(const char *refusal);

@@ -80,6 +80,13 @@ char *mb_text_name(const char *text)
     return mb_pattern_test(plain, text) ? g_strdup(text) : mb_text_code(text);
 }
 
+char *mb_text_prose(const char *text)
+{
+    static MbPattern *plain;
+    mb_pattern_builtin(&plain, "(?i)(?!.*(?:gh-\\d|www\\.|://))[a-z][a-z0-9 .,:;'()/-]*+", MB_PATTERN_WHOLE);
+    return mb_pattern_test(plain, text) ? g_strdup(text) : mb_text_code(text);
+}
+
 char *mb_text_shell_word(const char *text)
 {
     static MbPattern *plain;
@@ -106,4 +113,17 @@ char *mb_text_shorten(const char *text, size_t limit)
         return g_strdup(text);
     const char *end = g_utf8_find_prev_char(text, text + limit - strlen(ELLIPSIS) + 1);
     return g_strdup_printf("%.*s" ELLIPSIS, (int)(end - text), text);
+}
+
+size_t mb_text_count_conflict_markers(GBytes *text)
+{
+    size_t size = 0;
+    const char *line = g_bytes_get_data(text, &size);
+    size_t count = 0;
+    for (const char *end = line + size; line && end - line >= 8;) {
+        count += !memcmp(line, "<<<<<<< ", 8) || !memcmp(line, ">>>>>>> ", 8);
+        line = memchr(line, '\n', (size_t)(end - line));
+        line = line ? line + 1 : NULL;
+    }
+    return count;
 }

@@ -16,6 +16,10 @@ char *mb_text_block(const char *language, const char *text);
 /* For Markdown prose and titles: the text itself if it is a plain name, else a code span. */
 char *mb_text_name(const char *text);
 
+/* For a sentence of ours with users' words in it: as it is if it holds nothing that Markdown acts on, else a code
+ * span. */
+char *mb_text_prose(const char *text);
+
 /* One word for a POSIX shell, quoted only if it has to be. */
 char *mb_text_shell_word(const char *text);
 
@@ -24,3 +28,6 @@ char *mb_text_without_skip_ci(const char *text);
 
 /* Cuts valid UTF-8 to @limit bytes, ending it with an ellipsis if it was longer. */
 char *mb_text_shorten(const char *text, size_t limit);
+
+/* Counts the lines that open or close a conflict as git marks it. */
+size_t mb_text_count_conflict_markers(GBytes *text);

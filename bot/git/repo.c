@@ -4,6 +4,7 @@
 #include <git2/odb_backend.h>
 
 #include "bot/sys/files.h"
+#include "rules/location.h"
 
 enum {
     OPEN_PACK_LIMIT = 128, /* past the descriptor limit, libgit2 reports objects as missing */
@@ -183,6 +184,27 @@ char *mb_repo_head_branch(MbRepo *repo)
         return NULL;
     const char *target = git_reference_symbolic_target(head);
     return target && g_str_has_prefix(target, "refs/heads/") ? g_strdup(target + strlen("refs/heads/")) : NULL;
+}
+
+bool mb_repo_find_remote(MbRepo *repo, char **name, char **url, GError **error)
+{
+    g_auto(git_strarray) names = { 0 };
+    if (git_remote_list(&names, repo->git) < 0)
+        return mb_fail_git(error, "cannot list the remotes");
+    if (names.count == 0) {
+        *name = *url = NULL;
+        return true;
+    }
+    g_autoptr(git_remote) remote = NULL;
+    if (git_remote_lookup(&remote, repo->git, names.count == 1 ? names.strings[0] : "origin") < 0 ||
+        !git_remote_url(remote))
+        return mb_fail(error, MB_ERROR_CONFIG,
+                       "cannot tell which remote to work on, as there is no 'origin' with a URL; name one with --repo");
+
+    const char *work_tree = git_repository_workdir(repo->git);
+    *name = g_strdup(git_remote_name(remote));
+    *url = mb_location_absolute(git_remote_url(remote), work_tree ? work_tree : mb_repo_get_path(repo));
+    return true;
 }
 
 bool mb_branch_name_is_valid(const char *name)

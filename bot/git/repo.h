@@ -37,4 +37,8 @@ GPtrArray *mb_repo_list_tags(MbRepo *repo, GError **error);
 /* Returns the name of the branch that HEAD names, or NULL if it is detached. */
 char *mb_repo_head_branch(MbRepo *repo);
 
+/* Finds the remote to work on: `origin`, or the only one. Stores NULLs if there is none; a local path comes back
+ * absolute. Several remotes and no `origin` fail with MB_ERROR_CONFIG. */
+bool mb_repo_find_remote(MbRepo *repo, char **name, char **url, GError **error);
+
 bool mb_branch_name_is_valid(const char *name);

@@ -1,4 +1,4 @@
-/* Directories on this machine. */
+/* Files and directories on this machine. */
 #include "bot/sys/files.h"
 
 #include <errno.h>
@@ -41,5 +41,24 @@ FILE *mb_files_open_nameless(const char *directory, GError **error)
     mb_fail(error, MB_ERROR_SYSTEM, "cannot make a file in '%s': %s", directory, g_strerror(errno));
     if (fd >= 0)
         close(fd);
+    return NULL;
+}
+
+GBytes *mb_files_read(const char *path, size_t limit, GError **error)
+{
+    g_autofree char *text = g_malloc0(limit + 1);
+    FILE *file = fopen(path, "rbe");
+    size_t size = file ? fread(text, 1, limit + 1, file) : 0;
+    int fault = !file || ferror(file) ? errno : 0;
+    if (file)
+        fclose(file);
+
+    if (fault)
+        mb_fail(error, MB_ERROR_CONFIG, "cannot read '%s': %s", path, g_strerror(fault));
+    else if (size > limit)
+        mb_fail(error, MB_ERROR_CONFIG, "'%s' is larger than the limit of %zu bytes; is it the right file?", path,
+                limit);
+    else
+        return g_bytes_new_take(g_steal_pointer(&text), size);
     return NULL;
 }

@@ -1,4 +1,4 @@
-/* Directories on this machine. Failures are MB_ERROR_SYSTEM. */
+/* Files and directories on this machine. Failures are MB_ERROR_SYSTEM unless a comment says otherwise. */
 #pragma once
 
 #include <stdio.h>
@@ -13,3 +13,7 @@ void mb_files_remove_tree(const char *path);
 
 /* Opens a new file in @directory for writing and reading. It has no name, so nothing stays once it is closed. */
 FILE *mb_files_open_nameless(const char *directory, GError **error);
+
+/* Returns the bytes of a file that the user named, followed by a NUL that is not counted. It may be a pipe. Fails with
+ * MB_ERROR_CONFIG, also past @limit bytes. */
+GBytes *mb_files_read(const char *path, size_t limit, GError **error);

@@ -1,6 +1,7 @@
 """Fixtures: a repository that is its own remote, one on the GitHub stand-in, and the bot for each."""
 import pytest
 
+from standin import GitHub
 from support.bot import Bot
 from support.repo import Repo
 
@@ -14,3 +15,36 @@ def repo(tmp_path):
 @pytest.fixture
 def bot(tmp_path, repo):
     return Bot(tmp_path / "home", repo.path)
+
+
+@pytest.fixture
+def github(tmp_path):
+    """The stand-in. Whatever it took or sent against GitHub's published description fails the test."""
+    with GitHub(tmp_path / "github") as stand_in:
+        yield stand_in
+    assert not stand_in.violations
+
+
+@pytest.fixture
+def hosted(github):
+    """acme/app, as the forge sees it."""
+    return github.create_repo("acme/app", default_branch="branch-25.12")
+
+
+@pytest.fixture
+def origin(hosted):
+    """acme/app, as git sees it: branch-25.10, and branch-25.12 one commit further."""
+    origin = Repo(hosted.git_dir)
+    origin.commit("branch-25.10", {"app.txt": "one\ntwo\nthree\n"}, "Start")
+    origin.commit("branch-25.12", {"feature.txt": "new\n"}, "Add a feature", start="branch-25.10")
+    return origin
+
+
+@pytest.fixture
+def hosted_bot(tmp_path, github, hosted):
+    """The bot, with a token, in a clone whose remote is acme/app."""
+    clone = Repo.init(tmp_path / "clone", bare=False)
+    clone.git("remote", "add", "origin", hosted.clone_url)
+    bot = Bot(tmp_path / "home", clone.path)
+    bot.env |= {"MERGEBOT_FORGE_URL": github.url, "GH_TOKEN": github.token}
+    return bot

@@ -1,0 +1,40 @@
+/* What a command is, and what it is given. A new command is a file here and a row in main.c. */
+#pragma once
+
+#include <jansson.h>
+
+#include "bot/jobs/project.h"
+
+typedef enum {
+    MB_EXIT_DONE = 0,
+    MB_EXIT_NEEDS_PERSON = 1,
+    MB_EXIT_USAGE = 2,
+    MB_EXIT_FAILED = 3,
+} MbExit;
+
+typedef struct {
+    char *directory;
+    char *repo;
+    char *config_file;
+    gboolean dry_run;
+    gboolean json;
+    GStrv arguments; /* after the command's name; never NULL */
+    json_t *output;  /* the one object that --json prints; commands add their keys */
+} MbInvocation;
+
+typedef struct {
+    const char *name;
+    const char *arguments; /* as the usage line shows them */
+    guint least_arguments;
+    guint most_arguments;
+    const char *summary;
+    const char *examples;
+    const GOptionEntry *options;
+    /* If it sets *error, that decides the exit code. */
+    MbExit (*run)(MbInvocation *invocation, GError **error);
+} MbCommand;
+
+extern const MbCommand mb_command_forward;
+
+/* Opens the repository that the options and the environment name. */
+MbProject *mb_invocation_open_project(const MbInvocation *invocation, GError **error);

@@ -1,0 +1,20 @@
+/* Tells people what clashes in a merge, who made the changes, and how to repair it. */
+#pragma once
+
+#include "bot/git/merge.h"
+#include "bot/jobs/proposal.h"
+
+typedef struct {
+    const char *name;
+    MbOid tip;
+} MbSide;
+
+/* Returns one line that names the first few clashes, or the doubt. */
+char *mb_conflict_summary(const MbMerge *merge);
+
+/* Returns the shell commands that merge @source by hand: into the proposal's head or, with no forge, its target. */
+char *mb_conflict_commands(const MbProposal *proposal, const char *source);
+
+/* Returns the Markdown for a pull request, which ends in @commands. */
+char *mb_conflict_report(MbRepo *repo, const MbMerge *merge, MbSide ours, MbSide theirs, const char *commands,
+                         GError **error);

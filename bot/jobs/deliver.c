@@ -1,0 +1,366 @@
+/* Turns "this change should reach that branch" into pushes and a pull request.
+ *
+ * 1. What lands is the tree that this run worked out. A head found on the remote is used only if it gives that tree.
+ * 2. The target moves by compare-and-swap. The forge's merge call cannot guard it, so its outcome is checked.
+ * 3. The merge call is made only when the forge says that the rules are met: for a bot that may bypass them, it would
+ *    go through regardless. */
+#include "bot/jobs/deliver.h"
+
+#include "bot/git/history.h"
+#include "bot/git/merge.h"
+#include "rules/text.h"
+
+typedef struct {
+    MbProject *project;
+    MbProposal *proposal;
+    const MbChange *change;
+    MbResult *result;
+    MbWay way;
+    char *way_reason;
+} Delivery;
+
+static const MbOid no_commit = { 0 };
+
+static void delivery_clear(Delivery *d)
+{
+    g_free(d->way_reason);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Delivery, delivery_clear)
+
+static bool start_over(Delivery *d, const char *branch)
+{
+    return mb_result_set(d->result, MB_STATUS_AGAIN, no_commit, "'%s' keeps moving", branch);
+}
+
+static bool wait_for(Delivery *d, const char *what)
+{
+    return mb_result_set(d->result, MB_STATUS_WAITING, d->proposal->head_tip, "waits for %s", what);
+}
+
+static bool fail_impossible(const Delivery *d, const char *why, GError **error)
+{
+    return mb_fail(error, MB_ERROR_FORGE, "cannot merge into '%s': %s", d->proposal->target, why);
+}
+
+static bool choose_way(Delivery *d, bool fresh, GError **error)
+{
+    MbForge *forge = d->project->forge;
+    MbBypass bypass = d->proposal->has_people ? MB_BYPASS_NEVER : d->project->config->forward.bypass;
+    g_auto(MbProtection) target = { 0 };
+    g_auto(MbProtection) source = { 0 };
+    if (forge && !mb_forge_read_protection(forge, d->proposal->target, fresh, &target, error))
+        return false;
+    if (mb_protection_needs_source(&target, bypass)) {
+        /* Whether to bypass is never decided from the cache. */
+        mb_protection_clear(&target);
+        if (!mb_forge_read_protection(forge, d->proposal->target, true, &target, error) ||
+            !mb_forge_read_protection(forge, d->change->source, true, &source, error))
+            return false;
+    }
+    g_clear_pointer(&d->way_reason, g_free);
+    d->way = mb_protection_choose_way(&target, &source, bypass, &d->way_reason);
+    if (d->way != MB_WAY_NONE)
+        return true;
+    return fresh ? fail_impossible(d, d->way_reason, error) : choose_way(d, true, error);
+}
+
+/* Checks never start on a head that says `[skip ci]`, so only a merge that lands at once may say it. */
+static char *words_for(const char *text, MbStage stage)
+{
+    return stage == MB_STAGE_LANDING ? g_strdup(text) : mb_text_without_skip_ci(text);
+}
+
+static bool gives_tree(MbRepo *repo, MbOid target, MbOid head, MbOid tree, bool *gives, GError **error)
+{
+    g_autoptr(MbMerge) merge = mb_merge_commits(repo, target, head, error);
+    if (merge)
+        *gives = mb_merge_is_clean(merge) && mb_oid_equal(merge->tree, tree);
+    return merge != NULL;
+}
+
+/* A head that still serves is kept, since a new one would start its checks and reviews over. With @may_lag, it may
+ * stand on an older tip of the target. */
+static bool head_serves(Delivery *d, const char *message, bool may_lag, bool *serves, GError **error)
+{
+    MbRepo *repo = d->project->repo;
+    MbOid target_tip = d->proposal->target_tip;
+    *serves = false;
+    if (!mb_oid_is_set(d->proposal->head_tip))
+        return true;
+    g_autoptr(MbCommit) head = mb_commit_read(repo, d->proposal->head_tip, error);
+    if (!head)
+        return false;
+    g_autofree char *sealed = mb_seal_message(message, head->tree);
+    if (head->parent_count != 2 || !mb_oid_equal(head->parents[1], d->change->source_tip) ||
+        !g_str_equal(head->message, sealed))
+        return true;
+    if (mb_oid_equal(head->parents[0], target_tip)) {
+        *serves = mb_oid_equal(head->tree, d->change->tree);
+        return true;
+    }
+    bool lags = false;
+    if (may_lag && !mb_history_contains(repo, target_tip, head->parents[0], &lags, error))
+        return false;
+    return !lags || gives_tree(repo, target_tip, head->id, d->change->tree, serves, error);
+}
+
+static bool write_merge(Delivery *d, MbOid merged, const char *message, MbOid *commit, GError **error)
+{
+    g_autofree char *sealed = mb_seal_message(message, d->change->tree);
+    const MbOid parents[] = { d->proposal->target_tip, merged };
+    return mb_project_commit(d->project, d->change->tree, parents, sealed, commit, error);
+}
+
+static bool choose_head(Delivery *d, MbStage stage, bool may_lag, MbOid *head, GError **error)
+{
+    *head = d->proposal->head_tip;
+    if (d->proposal->has_people)
+        return true;
+    if (stage == MB_STAGE_CONFLICT) {
+        *head = d->change->source_tip;
+        return true;
+    }
+    g_autofree char *message = words_for(d->change->message, stage);
+    bool serves = false;
+    return head_serves(d, message, may_lag, &serves, error) &&
+           (serves || write_merge(d, d->change->source_tip, message, head, error));
+}
+
+/* Puts the head and the pull request in place. Stores false in *published if the head moved under us. */
+static bool publish(Delivery *d, MbStage stage, bool may_lag, bool *published, GError **error)
+{
+    MbOid head;
+    if (!choose_head(d, stage, may_lag, &head, error) || !mb_proposal_move_head(d->proposal, head, published, error))
+        return false;
+    if (!*published)
+        return start_over(d, d->proposal->head);
+    g_autofree char *title = words_for(d->change->title, stage);
+    const MbWords words = { title, d->change->body };
+    return mb_proposal_publish(d->proposal, words, stage, d->change->source_tip, error);
+}
+
+static bool report_landed(Delivery *d, MbOid commit, GError **error)
+{
+    mb_result_set(d->result, MB_STATUS_MERGED, commit, "%s", d->change->reason);
+    return mb_proposal_finish(d->proposal, commit, error);
+}
+
+/* Stores true in *refused, and sets no result, where a pull request may still get through. */
+static bool push_target(Delivery *d, MbOid commit, bool *refused, GError **error)
+{
+    const MbProposal *proposal = d->proposal;
+    g_auto(MbPush) push = { 0 };
+    if (!mb_project_push(d->project, proposal->target, proposal->target_tip, commit, &push, error))
+        return false;
+    *refused = push.outcome == MB_PUSH_REFUSED;
+    if (!*refused)
+        return push.outcome == MB_PUSH_DONE ? report_landed(d, commit, error) : start_over(d, proposal->target);
+
+    const char *advice = mb_protection_advise(push.reason);
+    if (advice || !d->project->forge)
+        return fail_impossible(d, advice ? advice : push.reason, error);
+    return true;
+}
+
+/* The forge merged into whatever the target's tip was by then. That is fine if it is the merge that we would make. */
+static bool check_outcome(Delivery *d, MbOid commit, GError **error)
+{
+    MbRepo *repo = d->project->repo;
+    const MbProposal *proposal = d->proposal;
+    if (!mb_remote_fetch(d->project->remote, error))
+        return false;
+    g_autoptr(MbCommit) made = mb_commit_read(repo, commit, error);
+    if (!made)
+        return false;
+
+    bool as_planned = made->parent_count == 2 && mb_oid_equal(made->parents[1], proposal->head_tip);
+    if (as_planned && mb_oid_equal(made->parents[0], proposal->target_tip))
+        as_planned = mb_oid_equal(made->tree, d->change->tree);
+    else if (as_planned && !gives_tree(repo, made->parents[0], proposal->head_tip, made->tree, &as_planned, error))
+        return false;
+    if (as_planned)
+        return report_landed(d, commit, error);
+
+    g_autofree char *warning = g_strdup_printf(
+        "The forge merged this as %s, which is not the merge that mergebot had verified. Review that commit.",
+        commit.hex);
+    g_free(d->proposal->comment);
+    d->proposal->comment = g_strconcat("**WARNING** - ", warning, NULL);
+    return mb_proposal_finish(d->proposal, commit, error) && mb_fail(error, MB_ERROR_FORGE, "%s", warning);
+}
+
+static bool ask_forge(Delivery *d, GError **error)
+{
+    MbForge *forge = d->project->forge;
+    const MbProposal *proposal = d->proposal;
+    g_autofree char *message = words_for(d->change->message, MB_STAGE_WAITING);
+    g_auto(GStrv) lines = g_strsplit(message, "\n", 2);
+    const MbWords words = { lines[0], g_strstrip(lines[1]) };
+
+    g_auto(MbAnswer) answer = { 0 };
+    if (d->way == MB_WAY_QUEUE ? !mb_forge_enqueue_pull(forge, proposal->pull, proposal->head_tip, &answer, error)
+                               : !mb_forge_merge_pull(forge, proposal->pull, proposal->head_tip, words, &answer, error))
+        return false;
+    switch (answer.kind) {
+    case MB_ANSWER_DONE:
+        return d->way == MB_WAY_QUEUE ? wait_for(d, "the merge queue") : check_outcome(d, answer.commit, error);
+    case MB_ANSWER_NOT_YET: {
+        g_autofree char *what = g_strdup_printf("%s; the forge says: %s", d->way_reason, answer.reason);
+        return wait_for(d, what);
+    }
+    case MB_ANSWER_MOVED:
+        return start_over(d, proposal->head);
+    case MB_ANSWER_IMPOSSIBLE:
+        break;
+    }
+    return fail_impossible(d, answer.reason, error);
+}
+
+/* Stores the commit to push for a pull request that is ready, or none where only the forge may merge it. */
+static bool choose_push(Delivery *d, MbOid *commit, GError **error)
+{
+    const MbProposal *proposal = d->proposal;
+    g_autofree char *message = words_for(d->change->message, MB_STAGE_WAITING);
+    *commit = no_commit;
+    if (proposal->has_people) /* pushing their merge itself would swap the target's first parents for the source's */
+        return d->way != MB_WAY_PUSH || write_merge(d, proposal->head_tip, message, commit, error);
+
+    bool is_on_tip = false;
+    if (d->way == MB_WAY_CHECKED_PUSH && !head_serves(d, message, false, &is_on_tip, error))
+        return false;
+    if (is_on_tip)
+        *commit = proposal->head_tip;
+    return true;
+}
+
+static bool land_ready(Delivery *d, GError **error)
+{
+    MbOid commit;
+    bool refused = true;
+    if (!choose_push(d, &commit, error) || (mb_oid_is_set(commit) && !push_target(d, commit, &refused, error)))
+        return false;
+    if (!refused)
+        return true;
+    if (!d->project->dry_run)
+        return ask_forge(d, error);
+    if (d->way == MB_WAY_QUEUE)
+        return wait_for(d, "the merge queue");
+    return write_merge(d, d->proposal->head_tip, d->change->message, &commit, error) && report_landed(d, commit, error);
+}
+
+static bool land_when_allowed(Delivery *d, bool may_lag, GError **error)
+{
+    MbProposal *proposal = d->proposal;
+    bool published = false;
+    if (!publish(d, MB_STAGE_WAITING, may_lag, &published, error))
+        return false;
+    if (!published)
+        return true;
+    if (!proposal->pull) /* in a dry run */
+        return wait_for(d, d->way_reason);
+
+    g_autoptr(MbPull) pull = mb_forge_get_pull(d->project->forge, proposal->pull->number, true, error);
+    if (!pull)
+        return false;
+    if (pull->state != MB_PULL_OPEN && !d->project->dry_run)
+        return start_over(d, proposal->head);
+    switch (mb_oid_equal(pull->head_commit, proposal->head_tip) ? pull->readiness : MB_READINESS_UNKNOWN) {
+    case MB_READINESS_READY:
+        return land_ready(d, error);
+    case MB_READINESS_BEHIND:
+    case MB_READINESS_CONFLICT:
+        if (may_lag && !proposal->has_people)
+            return land_when_allowed(d, false, error);
+        return wait_for(d, "its branch to be brought up to date with the target");
+    case MB_READINESS_DRAFT:
+        return wait_for(d, "the draft to be marked ready");
+    case MB_READINESS_BLOCKED:
+        /* A queue never takes what its rules forbid, and the forge may call a pull request blocked by the queue itself.
+         */
+        if (d->way == MB_WAY_QUEUE)
+            return land_ready(d, error);
+        break;
+    case MB_READINESS_UNKNOWN:
+        break;
+    }
+    return wait_for(d, d->way_reason);
+}
+
+static bool land_now(Delivery *d, bool *refused, GError **error)
+{
+    MbProposal *proposal = d->proposal;
+    /* A pull request that is waiting keeps its words, or a push that is refused each time would restart its checks. */
+    MbStage stage = proposal->marker.stage == MB_STAGE_WAITING ? MB_STAGE_WAITING : MB_STAGE_LANDING;
+    MbOid commit;
+    *refused = false;
+    if (!d->project->forge || (d->project->config->forward.via == MB_VIA_PUSH && !proposal->pull))
+        return choose_head(d, stage, false, &commit, error) && push_target(d, commit, refused, error);
+
+    bool published = false;
+    return publish(d, stage, false, &published, error) &&
+           (!published || push_target(d, proposal->head_tip, refused, error));
+}
+
+static bool hand_over(Delivery *d, const char *reason, GError **error)
+{
+    bool is_conflict = d->change->certainty == MB_CHANGE_CONFLICT;
+    /* Once it is for a person to merge, no commit that people add makes it the bot's again. */
+    bool stays_proposed = d->proposal->has_people && d->proposal->marker.stage == MB_STAGE_PROPOSED;
+    bool published = true;
+    if ((d->project->forge || !is_conflict) &&
+        !publish(d, is_conflict && !stays_proposed ? MB_STAGE_CONFLICT : MB_STAGE_PROPOSED, true, &published, error))
+        return false;
+    if (!published)
+        return true;
+    if (is_conflict)
+        return mb_result_set(d->result, MB_STATUS_CONFLICT, no_commit, "%s", reason);
+    return mb_result_set(d->result, MB_STATUS_PROPOSED, d->proposal->head_tip, "%s; review and merge '%s'", reason,
+                         d->proposal->head);
+}
+
+static bool respect_closing(Delivery *d)
+{
+    const MbPull *pull = d->proposal->declined;
+    bool is_conflict = d->change->certainty == MB_CHANGE_CONFLICT;
+    return mb_result_set(
+        d->result, is_conflict ? MB_STATUS_CONFLICT : MB_STATUS_PROPOSED, is_conflict ? no_commit : pull->head_commit,
+        "a person closed the pull request; reopen it, or a new one opens when '%s' moves", d->change->source);
+}
+
+static bool deliver(Delivery *d, GError **error)
+{
+    const MbProposal *proposal = d->proposal;
+    if (proposal->declined)
+        return respect_closing(d);
+    if (d->change->certainty != MB_CHANGE_CERTAIN)
+        return hand_over(d, d->change->reason, error);
+    if (proposal->has_people &&
+        (proposal->marker.stage == MB_STAGE_PROPOSED || proposal->marker.stage == MB_STAGE_UNMARKED))
+        return hand_over(d, "people have added commits to a proposal", error);
+
+    if (!choose_way(d, false, error))
+        return false;
+    if (d->way == MB_WAY_PUSH && !proposal->has_people) {
+        bool refused = false;
+        if (!land_now(d, &refused, error))
+            return false;
+        if (!refused)
+            return true;
+        if (!choose_way(d, true, error))
+            return false;
+    }
+    return d->way == MB_WAY_PERSON ? hand_over(d, d->way_reason, error) : land_when_allowed(d, true, error);
+}
+
+bool mb_deliver(MbProposal *proposal, const MbChange *change, MbResult *result, GError **error)
+{
+    g_auto(Delivery) delivery = { proposal->project, proposal, change, result, MB_WAY_NONE, NULL };
+    bool ok = deliver(&delivery, error);
+    const MbPull *pull = proposal->pull ? proposal->pull : proposal->declined;
+    if (pull) {
+        g_free(result->pull_url);
+        result->pull_number = pull->number;
+        result->pull_url = g_strdup(pull->url);
+    }
+    return ok;
+}

@@ -1,0 +1,16 @@
+/* Merges a branch down the chain, hop by hop. */
+#pragma once
+
+#include "bot/jobs/project.h"
+#include "bot/jobs/result.h"
+#include "bot/jobs/survey.h"
+
+typedef struct {
+    bool allow_newer; /* forward a source although a newer branch seems to have been merged into it */
+    void (*on_result)(const MbResult *result, void *data); /* called after each hop; may be NULL */
+    void *data;
+} MbForwardOptions;
+
+/* Takes the hops of @route up to the first that does not land. Returns an MbResult for each: an error is a result
+ * too. Safe to repeat. */
+GPtrArray *mb_forward(MbProject *project, const MbRoute *route, MbForwardOptions options);

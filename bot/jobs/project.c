@@ -1,0 +1,132 @@
+/* Opens a repository for a job. */
+#include "bot/jobs/project.h"
+
+#include "bot/git/history.h"
+#include "bot/git/tree.h"
+#include "bot/sys/environment.h"
+#include "bot/sys/files.h"
+#include "rules/location.h"
+
+static const char *const config_paths[] = {
+    ".github/mergebot.yml",  ".gitea/mergebot.yml",  "mergebot.yml",
+    ".github/mergebot.yaml", ".gitea/mergebot.yaml", "mergebot.yaml",
+};
+
+void mb_place_clear(MbPlace *place)
+{
+    mb_repo_free(place->in_place);
+    g_free(place->url);
+    g_free(place->remote_name);
+    g_free(place->site);
+    g_free(place->name);
+    g_free(place->token);
+    *place = (MbPlace){ 0 };
+}
+
+/* Named after the address, for people; the hash tells apart what the name does not. */
+static char *cache_directory(const char *url)
+{
+    g_autofree char *address = mb_location_without_secret(url);
+    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, address, -1);
+    g_autofree char *name = g_path_get_basename(address);
+    g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-", '_');
+
+    g_autofree char *usual = g_build_filename(g_get_user_cache_dir(), "mergebot", NULL);
+    return g_strdup_printf("%s/%.40s-%.20s", mb_environment_get("MERGEBOT_CACHE_DIR", usual), name, hash);
+}
+
+static bool connect_to(MbProject *project, MbPlace *place, GError **error)
+{
+    if (place->in_place) {
+        project->remote = mb_remote_new_in_place(g_steal_pointer(&place->in_place));
+        return true;
+    }
+    g_autofree char *directory = cache_directory(place->url);
+    g_autofree char *mirror = g_build_filename(directory, "mirror.git", NULL);
+    project->remote = mb_remote_new_mirrored(place->url, place->token, mirror, error);
+    project->remote_name = g_strdup(place->remote_name);
+    if (project->remote && place->site) {
+        g_autofree char *answers = g_build_filename(directory, "forge", NULL);
+        project->cache = mb_cache_new(answers);
+        project->forge = mb_github_new(place->site, place->name, place->token, project->cache);
+    }
+    return project->remote != NULL;
+}
+
+static MbConfig *read_config_file(const char *path, GError **error)
+{
+    g_autoptr(GBytes) text = mb_files_read(path, MB_CONFIG_SIZE_LIMIT, error);
+    return text ? mb_config_parse(path, text, error) : NULL;
+}
+
+static MbConfig *read_branch_config(MbRepo *repo, const char *branch, GError **error)
+{
+    MbOid tip = { 0 };
+    if (branch && !mb_repo_branch_tip(repo, branch, &tip, error))
+        return NULL;
+    for (size_t i = 0; mb_oid_is_set(tip) && i < G_N_ELEMENTS(config_paths); i++) {
+        MbEntry entry;
+        if (!mb_tree_find(repo, tip, config_paths[i], &entry, error))
+            return NULL;
+        if (entry.mode == MB_MODE_ABSENT)
+            continue;
+        if (!mb_entry_is_file(entry)) {
+            mb_fail(error, MB_ERROR_CONFIG, "%s on '%s' is not a plain file; commit the settings themselves there",
+                    config_paths[i], branch);
+            return NULL;
+        }
+        g_autoptr(GBytes) text = mb_blob_read(repo, entry.id, MB_CONFIG_SIZE_LIMIT, error);
+        if (!text)
+            g_prefix_error(error, "%s: ", config_paths[i]);
+        return text ? mb_config_parse(config_paths[i], text, error) : NULL;
+    }
+    return mb_config_new_default();
+}
+
+MbProject *mb_project_open(MbPlace *place, const char *config_file, bool dry_run, GError **error)
+{
+    g_autoptr(MbProject) project = g_new0(MbProject, 1);
+    project->dry_run = dry_run;
+    if (config_file && !(project->config = read_config_file(config_file, error)))
+        return NULL;
+    if (!connect_to(project, place, error) || !mb_remote_fetch(project->remote, error))
+        return NULL;
+
+    project->repo = mb_remote_get_repo(project->remote);
+    project->default_branch = mb_remote_default_branch(project->remote);
+    if (dry_run && !mb_repo_use_scratch(project->repo, error))
+        return NULL;
+    if (!project->config && !(project->config = read_branch_config(project->repo, project->default_branch, error)))
+        return NULL;
+    return g_steal_pointer(&project);
+}
+
+void mb_project_free(MbProject *project)
+{
+    if (!project)
+        return;
+    mb_config_free(project->config);
+    mb_forge_free(project->forge);
+    mb_cache_free(project->cache);
+    mb_remote_free(project->remote);
+    g_free(project->remote_name);
+    g_free(project->default_branch);
+    g_free(project);
+}
+
+bool mb_project_commit(MbProject *project, MbOid tree, const MbOid parents[2], const char *message, MbOid *id,
+                       GError **error)
+{
+    g_autofree char *name = g_strdup(mb_environment_get("MERGEBOT_GIT_NAME", "mergebot"));
+    g_autofree char *email = g_strdup(mb_environment_get("MERGEBOT_GIT_EMAIL", "mergebot@noreply.invalid"));
+    const MbPerson bot = { name, email, g_get_real_time() / G_USEC_PER_SEC };
+    return mb_commit_write(project->repo, tree, parents, &bot, message, id, error);
+}
+
+bool mb_project_push(MbProject *project, const char *branch, MbOid expected, MbOid wanted, MbPush *push, GError **error)
+{
+    if (!project->dry_run)
+        return mb_remote_push(project->remote, branch, expected, wanted, push, error);
+    *push = (MbPush){ .outcome = MB_PUSH_DONE };
+    return true;
+}

@@ -1,0 +1,44 @@
+/* One repository, opened for a job: its branches as just fetched, its forge and its settings. */
+#pragma once
+
+#include "bot/forge/forge.h"
+#include "bot/git/remote.h"
+#include "rules/config.h"
+
+/* Where a repository is and how to reach it. */
+typedef struct {
+    MbRepo *in_place;  /* a repository that is its own remote; then the rest is unset */
+    char *url;         /* may hold credentials: never show it */
+    char *remote_name; /* what people's clones call it */
+    char *site;        /* the forge's web address; NULL for plain git */
+    char *name;        /* OWNER/NAME on the forge */
+    char *token;
+} MbPlace;
+
+void mb_place_clear(MbPlace *place);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MbPlace, mb_place_clear)
+
+typedef struct {
+    MbRemote *remote;
+    MbRepo *repo;         /* lent by the remote */
+    char *remote_name;    /* NULL in place */
+    MbForge *forge;       /* NULL for plain git */
+    MbCache *cache;       /* NULL for plain git */
+    char *default_branch; /* may be NULL */
+    MbConfig *config;
+    bool dry_run; /* nothing may be written, but for objects: those go to a scratch directory */
+} MbProject;
+
+/* Fetches the repository and reads its settings: from @config_file if given, else from the default branch.
+ * Takes over place->in_place. */
+MbProject *mb_project_open(MbPlace *place, const char *config_file, bool dry_run, GError **error);
+void mb_project_free(MbProject *project);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbProject, mb_project_free)
+
+/* Writes a commit under the bot's name. */
+bool mb_project_commit(MbProject *project, MbOid tree, const MbOid parents[2], const char *message, MbOid *id,
+                       GError **error);
+
+/* As mb_remote_push. A dry run only foresees what it can. */
+bool mb_project_push(MbProject *project, const char *branch, MbOid expected, MbOid wanted, MbPush *push,
+                     GError **error);

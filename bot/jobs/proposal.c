@@ -1,0 +1,287 @@
+/* A change's `mergebot/…` branch together with its pull request. */
+#include "bot/jobs/proposal.h"
+
+#include "bot/git/history.h"
+#include "bot/sys/log.h"
+#include "bot/sys/pause.h"
+
+enum {
+    NAME_LIMIT = 20,
+    MERGED_POLLS = 3,
+    FINISHED_LIFETIME = 90 * 24 * 60 * 60,
+};
+
+void mb_proposal_free(MbProposal *proposal)
+{
+    if (!proposal)
+        return;
+    g_free(proposal->target);
+    g_free(proposal->comment);
+    g_free(proposal->head);
+    mb_pull_free(proposal->pull);
+    mb_pull_free(proposal->declined);
+    g_free(proposal);
+}
+
+bool mb_proposal_move_head(MbProposal *proposal, MbOid commit, bool *moved, GError **error)
+{
+    g_auto(MbPush) push = { 0 };
+    if (!mb_oid_equal(proposal->head_tip, commit) &&
+        !mb_project_push(proposal->project, proposal->head, proposal->head_tip, commit, &push, error))
+        return false;
+    if (push.outcome == MB_PUSH_REFUSED) {
+        const char *advice = mb_protection_advise(push.reason);
+        return mb_fail(error, MB_ERROR_FORGE, "cannot push '%s': %s (%s)", proposal->head,
+                       advice ? advice : "let the bot create, force and delete " MB_BOT_BRANCH_PREFIX "… branches",
+                       push.reason);
+    }
+    *moved = push.outcome == MB_PUSH_DONE;
+    if (*moved)
+        proposal->head_tip = commit;
+    return true;
+}
+
+/* A branch that cannot be deleted is only litter, and no reason to stop the chain. */
+static void delete_head(MbProposal *proposal)
+{
+    g_autoptr(GError) error = NULL;
+    bool moved = false;
+    if (!proposal->has_people && !mb_proposal_move_head(proposal, (MbOid){ 0 }, &moved, &error))
+        mb_log(MB_LOG_WARNING, "%s", error->message);
+}
+
+/* Leaves exactly one outcome comment: adds @text if there is none, and deletes what a racing run doubled. */
+static bool comment_once(MbForge *forge, const MbPull *pull, const char *text, bool has_none, GError **error)
+{
+    if (!*text)
+        return true;
+    g_autoptr(GPtrArray) comments = has_none ? g_ptr_array_new() : mb_forge_list_comments(forge, pull, error);
+    if (!comments)
+        return false;
+    const MbComment *first = NULL;
+    for (guint i = 0; i < comments->len; i++) {
+        const MbComment *comment = comments->pdata[i];
+        if (!g_str_has_suffix(comment->body, MB_OUTCOME_MARKER))
+            continue;
+        if (!first)
+            first = comment;
+        else if (g_str_equal(comment->author, first->author) && !mb_forge_delete_comment(forge, comment->id, error))
+            return false;
+    }
+    g_autofree char *body = g_strconcat(text, "\n\n" MB_OUTCOME_MARKER, NULL);
+    return first || mb_forge_add_comment(forge, pull, body, error);
+}
+
+static bool close_pull(MbForge *forge, const MbPull *pull, GError **error)
+{
+    MbMarker marker = mb_marker_read(pull->body);
+    marker.stage = MB_STAGE_WITHDRAWN;
+    g_autofree char *body = mb_marker_write(pull->body, marker);
+    return mb_forge_close_pull(forge, pull, body, error);
+}
+
+static char *finished_key(const MbPull *pull)
+{
+    return g_strdup_printf("finished %" G_GINT64_FORMAT " %s", pull->number, pull->head_commit.hex);
+}
+
+static void remember_finished(MbProposal *proposal, const MbPull *pull)
+{
+    g_autofree char *key = finished_key(pull);
+    mb_cache_write(proposal->project->cache, key, "yes", FINISHED_LIFETIME);
+}
+
+/* Finishes a pull request whose head reached the target before this run. */
+static bool catch_up(MbProposal *proposal, const MbPull *pull, GError **error)
+{
+    MbForge *forge = proposal->project->forge;
+    g_autofree char *key = finished_key(pull);
+    g_autofree char *finished = mb_cache_read(proposal->project->cache, key);
+    if (finished || proposal->project->dry_run)
+        return true;
+    if (!comment_once(forge, pull, proposal->comment, false, error))
+        return false;
+
+    bool is_open = pull->state == MB_PULL_OPEN;
+    for (int poll = 0; is_open && poll < MERGED_POLLS; poll++) {
+        mb_pause(1);
+        g_autoptr(MbPull) now = mb_forge_get_pull(forge, pull->number, false, error);
+        if (!now)
+            return false;
+        is_open = now->state == MB_PULL_OPEN;
+    }
+    if (is_open && !close_pull(forge, pull, error))
+        return false;
+    remember_finished(proposal, pull);
+    return true;
+}
+
+bool mb_proposal_finish(MbProposal *proposal, MbOid target_tip, GError **error)
+{
+    MbForge *forge = proposal->project->forge;
+    proposal->target_tip = target_tip;
+    proposal->has_people = false;
+    if (proposal->pull && !proposal->project->dry_run) {
+        if (!comment_once(forge, proposal->pull, proposal->comment, proposal->is_new, error))
+            return false;
+        mb_pause(1);
+        g_autoptr(MbPull) now = mb_forge_get_pull(forge, proposal->pull->number, false, error);
+        if (!now ||
+            (proposal->is_new && now->comment_count > 1 && !comment_once(forge, now, proposal->comment, false, error)))
+            return false;
+        /* The forge notices a pushed merge a moment later. Deleting the head before that would close the pull
+         * request unmerged, so that is left to the next run. */
+        if (now->state == MB_PULL_OPEN)
+            return true;
+        remember_finished(proposal, now);
+    }
+    delete_head(proposal);
+    return true;
+}
+
+bool mb_proposal_withdraw(MbProposal *proposal, const char *note, GError **error)
+{
+    MbForge *forge = proposal->project->forge;
+    if (proposal->pull && !proposal->project->dry_run &&
+        (!comment_once(forge, proposal->pull, note, false, error) || !close_pull(forge, proposal->pull, error)))
+        return false;
+    delete_head(proposal);
+    return true;
+}
+
+static bool find_people(MbProposal *proposal, MbOid source_tip, MbOid marked_head, GError **error)
+{
+    MbRepo *repo = proposal->project->repo;
+    proposal->has_people = false;
+    if (!mb_oid_is_set(proposal->head_tip) || mb_oid_equal(proposal->head_tip, marked_head))
+        return true;
+    const MbRange own = { .tip = proposal->head_tip, .hidden = { proposal->target_tip, source_tip }, .limit = 1 };
+    g_autoptr(GPtrArray) commits = mb_history_list(repo, own, error);
+    if (!commits)
+        return false;
+    proposal->has_people = commits->len > 0 && !mb_seal_is_intact(commits->pdata[0]);
+    return true;
+}
+
+/* Stores the newest pull request of the head, an open one first, or NULL. */
+static bool find_latest(MbProposal *proposal, MbPull **latest, GError **error)
+{
+    g_autoptr(GPtrArray) pulls = mb_forge_find_pulls(proposal->project->forge, proposal->head, proposal->target, error);
+    if (!pulls)
+        return false;
+    guint chosen = 0;
+    for (guint i = 0; i < pulls->len; i++)
+        if (((MbPull *)pulls->pdata[i])->state == MB_PULL_OPEN)
+            chosen = i;
+    *latest = pulls->len > 0 ? g_ptr_array_steal_index(pulls, chosen) : NULL;
+    return true;
+}
+
+/* Stores true in *abandoned if this name has to be left to the person whose commits it holds. */
+static bool observe_name(MbProposal *proposal, MbProposalQuery query, bool *abandoned, GError **error)
+{
+    MbProject *project = proposal->project;
+    g_autoptr(MbPull) latest = NULL;
+    if (!mb_repo_branch_tip(project->repo, proposal->head, &proposal->head_tip, error))
+        return false;
+    bool asks = project->forge && (mb_oid_is_set(proposal->head_tip) || !query.expects_none);
+    if (asks && !find_latest(proposal, &latest, error))
+        return false;
+
+    MbMarker marker = latest ? mb_marker_read(latest->body) : (MbMarker){ 0 };
+    if (!find_people(proposal, query.source_tip, marker.head, error))
+        return false;
+    /* The forge's idea of an open pull request's head can lag behind the branch. */
+    bool is_open = latest && latest->state == MB_PULL_OPEN;
+    bool has_landed = false;
+    if (latest &&
+        !mb_history_contains(project->repo, query.target_tip,
+                             is_open && mb_oid_is_set(proposal->head_tip) ? proposal->head_tip : latest->head_commit,
+                             &has_landed, error))
+        return false;
+
+    if (has_landed && !catch_up(proposal, latest, error))
+        return false;
+    if (is_open && !has_landed) {
+        proposal->pull = g_steal_pointer(&latest);
+        proposal->marker = marker;
+    } else if (latest && !has_landed && latest->state == MB_PULL_CLOSED && marker.stage != MB_STAGE_WITHDRAWN &&
+               mb_oid_equal(marker.source, query.source_tip)) {
+        proposal->declined = g_steal_pointer(&latest);
+    }
+    /* Without a forge, no rule says what review their commits need: those are for people to merge. */
+    *abandoned = proposal->has_people && (latest || !project->forge);
+    return true;
+}
+
+static char *numbered(const char *name, int number)
+{
+    return number == 1 ? g_strdup(name) : g_strdup_printf("%s--%d", name, number);
+}
+
+MbProposal *mb_proposal_observe(MbProject *project, MbProposalQuery query, GError **error)
+{
+    g_autoptr(MbProposal) proposal = g_new(MbProposal, 1);
+    *proposal = (MbProposal){ .project = project,
+                              .target = g_strdup(query.target),
+                              .target_tip = query.target_tip,
+                              .comment = g_strdup(query.comment) };
+    int number = NAME_LIMIT;
+    for (MbOid tip = { 0 }; number > 1; number--) {
+        g_autofree char *name = numbered(query.head, number);
+        if (!mb_repo_branch_tip(project->repo, name, &tip, error))
+            return NULL;
+        if (mb_oid_is_set(tip))
+            break;
+    }
+    for (bool abandoned = true; abandoned; number++) {
+        if (number > NAME_LIMIT) {
+            mb_fail(error, MB_ERROR_CONFIG, "'%s' and the names before it hold people's commits; delete those branches",
+                    proposal->head);
+            return NULL;
+        }
+        g_free(proposal->head);
+        proposal->head = numbered(query.head, number);
+        if (!observe_name(proposal, query, &abandoned, error))
+            return NULL;
+    }
+    return g_steal_pointer(&proposal);
+}
+
+/* A forge may store line ends in its own way. */
+static bool reads_alike(const char *stored, const char *wanted)
+{
+    g_autoptr(GString) text = g_string_new(stored);
+    g_string_replace(text, "\r\n", "\n", 0);
+    return g_str_equal(text->str, wanted);
+}
+
+bool mb_proposal_publish(MbProposal *proposal, MbWords words, MbStage stage, MbOid source_tip, GError **error)
+{
+    MbProject *project = proposal->project;
+    if (!project->forge || project->dry_run)
+        return true;
+    const MbMarker marker = { stage, source_tip, proposal->has_people ? (MbOid){ 0 } : proposal->head_tip };
+    g_autofree char *body = mb_marker_write(words.body, marker);
+    words.body = body;
+
+    if (!proposal->pull) {
+        proposal->pull = mb_forge_open_pull(project->forge, proposal->head, proposal->target, words, error);
+        if (!proposal->pull)
+            return false;
+        proposal->is_new = true;
+    }
+    /* People may retitle it, so the title is set again only where the stage, and with it `[skip ci]`, changes. */
+    MbPull *pull = proposal->pull;
+    if (!reads_alike(pull->body, body)) {
+        if (stage == proposal->marker.stage)
+            words.title = pull->title;
+        if (!mb_forge_edit_pull(project->forge, pull, words, error))
+            return false;
+        g_free(pull->body);
+        pull->body = g_steal_pointer(&body);
+    }
+    proposal->marker = marker;
+    const GPtrArray *labels = project->config->forward.labels;
+    return stage == MB_STAGE_LANDING || labels->len == 0 || mb_forge_add_labels(project->forge, pull, labels, error);
+}

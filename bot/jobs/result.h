@@ -1,0 +1,37 @@
+/* What a job did to one branch. */
+#pragma once
+
+#include "rules/error.h"
+#include "rules/objects.h"
+
+typedef enum {
+    MB_STATUS_AGAIN, /* a branch moved under us: fetch and start over. Never leaves a job. */
+    MB_STATUS_UP_TO_DATE,
+    MB_STATUS_MERGED,
+    MB_STATUS_WAITING,
+    MB_STATUS_PROPOSED,
+    MB_STATUS_CONFLICT,
+    MB_STATUS_FAILED,
+} MbStatus;
+
+typedef struct {
+    char *source;
+    char *target;
+    MbStatus status;
+    MbOid commit;
+    int64_t pull_number; /* 0 for none */
+    char *pull_url;
+    char *reason;
+    MbErrorCode fault;    /* if it failed */
+    GPtrArray *conflicts; /* paths */
+    char *commands;       /* for a person to paste, or NULL */
+} MbResult;
+
+MbResult *mb_result_new(const char *source, const char *target);
+void mb_result_free(MbResult *result);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbResult, mb_result_free)
+
+/* Returns true, for `return mb_result_set(…)`. */
+bool mb_result_set(MbResult *result, MbStatus status, MbOid commit, const char *format, ...) G_GNUC_PRINTF(4, 5);
+
+const char *mb_status_get_name(MbStatus status);

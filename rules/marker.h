@@ -1,0 +1,36 @@
+/* The marks by which the bot knows its own pull requests, comments and commits again. Forges have no idempotency
+ * keys. These formats are read by later releases: add to them, and change nothing. */
+#pragma once
+
+#include "rules/objects.h"
+
+/* Ends the one comment that tells how a pull request ended. */
+#define MB_OUTCOME_MARKER "<!-- mergebot:outcome -->"
+
+typedef enum {
+    MB_STAGE_UNMARKED,
+    MB_STAGE_LANDING,   /* to be pushed at once */
+    MB_STAGE_WAITING,   /* the bot merges it when the branch's rules allow */
+    MB_STAGE_CONFLICT,  /* the same, once a person has repaired it */
+    MB_STAGE_PROPOSED,  /* only a person merges it */
+    MB_STAGE_WITHDRAWN, /* the bot closed it */
+} MbStage;
+
+/* What the bot last knew of a pull request, kept at the end of its body. */
+typedef struct {
+    MbStage stage;
+    MbOid source; /* the source's tip */
+    MbOid head;   /* the head, if all of it is the bot's doing */
+} MbMarker;
+
+MbMarker mb_marker_read(const char *body);
+
+/* Returns @body, cut to what a forge takes, with @marker in place of any that it had. */
+char *mb_marker_write(const char *body, MbMarker marker);
+
+/* Returns @message, which ends in a trailer, with one more that names the commit's @tree. */
+char *mb_seal_message(const char *message, MbOid tree);
+
+/* Whether the commit is as the bot made it: amending it breaks the seal. Anyone can forge one, so it only ever
+ * allows the bot to replace a commit, never to land it. */
+bool mb_seal_is_intact(const MbCommit *commit);
