@@ -72,14 +72,14 @@ unit: $(UNIT_TESTS)
 check: $(BUILD)/mergebot unit
 	MERGEBOT=$(abspath $<) GITHUB_OPENAPI=$(abspath $(OPENAPI)) $(PYTHON) -m pytest -q -n $(JOBS) $(PYTEST_ARGS)
 
-$(OPENAPI): $(wildcard tests/standin/*.py)
+$(OPENAPI): tests/standin/routes.py tests/standin/contract.py
 	@mkdir -p $(@D)
 	PYTHONPATH=tests $(PYTHON) -m standin.contract $@
 
 lint: tidy
 	clang-format --dry-run --Werror $(C_FILES)
 	tests/layers.sh
-	shellcheck .ci/run $(call find,deploy docs tests,*.sh)
+	shellcheck .ci/run tests/standin/hooks/update $(call find,deploy docs tests,*.sh)
 	$(PYTHON) -m flake8 tests
 	$(PYTHON) -m mypy $(filter-out tests/e2e/%,$(call find,tests,*.py))
 

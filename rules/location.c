@@ -71,7 +71,7 @@ char *mb_location_name_on_site(const char *url, const char *site)
 
     const char *path = g_uri_get_path(repo);
     const char *prefix = is_http(repo) ? g_uri_get_path(forge) : "";
-    if (!g_str_has_prefix(path, prefix))
+    if (!g_str_has_prefix(path, prefix) || path[strlen(prefix)] != '/')
         return NULL;
     static MbPattern *edges;
     mb_pattern_builtin(&edges, "^/+|(?:\\.git)?/*$", MB_PATTERN_SEARCH);

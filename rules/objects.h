@@ -8,10 +8,12 @@
 
 #define MB_OID_LENGTH 40
 
-/* An object id in lower-case hex, passed by value. All zero bytes, (MbOid){ 0 }, means "none". */
+/* An object id in lower-case hex, passed by value. All zero bytes mean "none". */
 typedef struct {
     char hex[MB_OID_LENGTH + 1];
 } MbOid;
+
+#define MB_NO_OID ((MbOid){ "" })
 
 static inline bool mb_oid_is_set(MbOid id)
 {

@@ -133,19 +133,18 @@ bool mb_repo_branch_tip(MbRepo *repo, const char *branch, MbOid *tip, GError **e
     int rc = git_reference_name_to_id(&id, repo->git, name);
     if (rc < 0 && rc != GIT_ENOTFOUND && rc != GIT_EINVALIDSPEC)
         return mb_fail_git(error, "cannot read branch '%s'", branch);
-    *tip = rc < 0 ? (MbOid){ 0 } : mb_oid_from_git(&id);
+    *tip = rc < 0 ? MB_NO_OID : mb_oid_from_git(&id);
     return true;
 }
 
 static MbOid peel_to_commit(const git_reference *ref)
 {
     if (git_reference_type(ref) != GIT_REFERENCE_DIRECT) /* an alias for another branch is no branch of its own */
-        return (MbOid){ 0 };
+        return MB_NO_OID;
     if (git_reference_is_branch(ref))
         return mb_oid_from_git(git_reference_target(ref));
     g_autoptr(git_object) commit = NULL;
-    return git_reference_peel(&commit, ref, GIT_OBJECT_COMMIT) < 0 ? (MbOid){ 0 }
-                                                                   : mb_oid_from_git(git_object_id(commit));
+    return git_reference_peel(&commit, ref, GIT_OBJECT_COMMIT) < 0 ? MB_NO_OID : mb_oid_from_git(git_object_id(commit));
 }
 
 static GPtrArray *list_refs(MbRepo *repo, const char *prefix, GError **error)
@@ -157,7 +156,7 @@ static GPtrArray *list_refs(MbRepo *repo, const char *prefix, GError **error)
     while (rc == 0) {
         g_autoptr(git_reference) ref = NULL;
         rc = git_reference_next(&ref, iterator);
-        MbOid commit = rc == 0 ? peel_to_commit(ref) : (MbOid){ 0 };
+        MbOid commit = rc == 0 ? peel_to_commit(ref) : MB_NO_OID;
         if (mb_oid_is_set(commit))
             mb_refs_add(refs, git_reference_name(ref) + strlen(prefix), commit);
     }

@@ -40,29 +40,24 @@ static void add_command(GString *script, const char *command, ...)
     g_string_append_printf(script, "%s\n", command);
 }
 
-char *mb_conflict_commands(const MbProposal *proposal, const char *source)
+char *mb_conflict_commands(const MbProposal *proposal, const char *start, const char *other)
 {
     const char *remote = proposal->project->remote_name;
-    const char *destination = proposal->project->forge ? proposal->head : proposal->target;
+    g_autofree char *message = g_strdup_printf("Merge %s into %s", other, start);
     GString *script = g_string_new(NULL);
-    if (!remote) {
-        add_command(script, "git switch %s", proposal->target);
-        add_command(script, "git merge %s", source);
-        add_command(script, "# edit the files that git names and `git add` them, then:\ngit commit --no-edit");
-        return g_string_free(script, false);
-    }
-
-    add_command(script, "git fetch %s", remote);
-    if (proposal->has_people) {
-        add_command(script, "git switch --detach %s/%s", remote, proposal->head);
-        add_command(script, "git merge --no-edit %s/%s &&", remote, proposal->target);
+    if (remote) {
+        add_command(script, "git fetch %s", remote);
+        add_command(script, "git switch --detach %s/%s &&", remote, start);
+        add_command(script, "git merge --no-ff --no-commit %s/%s", remote, other);
     } else {
-        add_command(script, "git switch --detach %s/%s", remote, proposal->target);
+        add_command(script, "git switch %s &&", start);
+        add_command(script, "git merge --no-ff --no-commit %s", other);
     }
-    add_command(script, "git merge --no-ff --no-edit %s/%s", remote, source);
-    add_command(script, "# edit the files that git names and `git add` them, then:");
-    add_command(script, "git commit --no-edit; git merge-base --is-ancestor %s/%s HEAD &&", remote, source);
-    add_command(script, "git push %s HEAD:refs/heads/%s", remote, destination);
+    add_command(script, "# edit the files that conflict and git add them, then:");
+    add_command(script, remote ? "git commit -m %s &&" : "git commit -m %s", message);
+    if (remote)
+        add_command(script, "git push %s HEAD:refs/heads/%s", remote,
+                    proposal->project->forge ? proposal->head : start);
     return g_string_free(script, false);
 }
 

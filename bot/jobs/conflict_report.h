@@ -12,8 +12,9 @@ typedef struct {
 /* Returns one line that names the first few clashes, or the doubt. */
 char *mb_conflict_summary(const MbMerge *merge);
 
-/* Returns the shell commands that merge @source by hand: into the proposal's head or, with no forge, its target. */
-char *mb_conflict_commands(const MbProposal *proposal, const char *source);
+/* Returns the shell commands that merge the branch @other into @start by hand. They push the outcome to the proposal's
+ * head or, with no forge, to @start. */
+char *mb_conflict_commands(const MbProposal *proposal, const char *start, const char *other);
 
 /* Returns the Markdown for a pull request, which ends in @commands. */
 char *mb_conflict_report(MbRepo *repo, const MbMerge *merge, MbSide ours, MbSide theirs, const char *commands,

@@ -19,8 +19,6 @@ typedef struct {
     char *way_reason;
 } Delivery;
 
-static const MbOid no_commit = { 0 };
-
 static void delivery_clear(Delivery *d)
 {
     g_free(d->way_reason);
@@ -29,7 +27,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Delivery, delivery_clear)
 
 static bool start_over(Delivery *d, const char *branch)
 {
-    return mb_result_set(d->result, MB_STATUS_AGAIN, no_commit, "'%s' keeps moving", branch);
+    return mb_result_set(d->result, MB_STATUS_AGAIN, MB_NO_OID, "'%s' keeps moving", branch);
 }
 
 static bool wait_for(Delivery *d, const char *what)
@@ -220,17 +218,19 @@ static bool ask_forge(Delivery *d, GError **error)
 static bool choose_push(Delivery *d, MbOid *commit, GError **error)
 {
     const MbProposal *proposal = d->proposal;
-    g_autofree char *message = words_for(d->change->message, MB_STAGE_WAITING);
-    *commit = no_commit;
-    if (proposal->has_people) /* pushing their merge itself would swap the target's first parents for the source's */
-        return d->way != MB_WAY_PUSH || write_merge(d, proposal->head_tip, message, commit, error);
-
-    bool is_on_tip = false;
-    if (d->way == MB_WAY_CHECKED_PUSH && !head_serves(d, message, false, &is_on_tip, error))
+    *commit = MB_NO_OID;
+    if (d->way != MB_WAY_CHECKED_PUSH && !(d->way == MB_WAY_PUSH && proposal->has_people))
+        return true;
+    g_autoptr(MbCommit) head = mb_commit_read(d->project->repo, proposal->head_tip, error);
+    if (!head)
         return false;
-    if (is_on_tip)
-        *commit = proposal->head_tip;
-    return true;
+    /* Any other head would take the place of the target's own line of first parents. */
+    if (head->parent_count == 2 && mb_oid_equal(head->parents[0], proposal->target_tip)) {
+        *commit = head->id;
+        return true;
+    }
+    g_autofree char *message = words_for(d->change->message, MB_STAGE_WAITING);
+    return d->way != MB_WAY_PUSH || write_merge(d, head->id, message, commit, error);
 }
 
 static bool land_ready(Delivery *d, GError **error)
@@ -313,7 +313,7 @@ static bool hand_over(Delivery *d, const char *reason, GError **error)
     if (!published)
         return true;
     if (is_conflict)
-        return mb_result_set(d->result, MB_STATUS_CONFLICT, no_commit, "%s", reason);
+        return mb_result_set(d->result, MB_STATUS_CONFLICT, MB_NO_OID, "%s", reason);
     return mb_result_set(d->result, MB_STATUS_PROPOSED, d->proposal->head_tip, "%s; review and merge '%s'", reason,
                          d->proposal->head);
 }
@@ -323,7 +323,7 @@ static bool respect_closing(Delivery *d)
     const MbPull *pull = d->proposal->declined;
     bool is_conflict = d->change->certainty == MB_CHANGE_CONFLICT;
     return mb_result_set(
-        d->result, is_conflict ? MB_STATUS_CONFLICT : MB_STATUS_PROPOSED, is_conflict ? no_commit : pull->head_commit,
+        d->result, is_conflict ? MB_STATUS_CONFLICT : MB_STATUS_PROPOSED, is_conflict ? MB_NO_OID : pull->head_commit,
         "a person closed the pull request; reopen it, or a new one opens when '%s' moves", d->change->source);
 }
 

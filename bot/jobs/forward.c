@@ -61,7 +61,7 @@ static bool deliver(Forward *f, MbChange change, const char *details, GError **e
 static bool deliver_conflict(Forward *f, const MbMerge *merge, MbSide ours, MbSide theirs, GError **error)
 {
     MbResult *result = f->result;
-    result->commands = mb_conflict_commands(f->proposal, f->source.name);
+    result->commands = mb_conflict_commands(f->proposal, ours.name, theirs.name);
     for (guint i = 0; i < merge->clashes->len; i++)
         g_ptr_array_add(result->conflicts, g_strdup(((MbClash *)merge->clashes->pdata[i])->path));
 
@@ -133,19 +133,19 @@ static bool follow_people(Forward *f, GError **error)
             !mb_proposal_move_head(f->proposal, head.tip, &moved, error))
             return false;
         if (!moved)
-            return mb_result_set(f->result, MB_STATUS_AGAIN, (MbOid){ 0 }, "'%s' keeps moving", head.name);
+            return mb_result_set(f->result, MB_STATUS_AGAIN, MB_NO_OID, "'%s' keeps moving", head.name);
     }
 
     g_autoptr(MbMerge) merge = mb_merge_commits(repo, f->target.tip, head.tip, error);
     if (!merge || !mb_merge_is_clean(merge))
-        return merge && deliver_conflict(f, merge, f->target, head, error);
+        return merge && deliver_conflict(f, merge, head, f->target, error);
     g_autofree char *leftover = NULL;
     if (!find_leftover(f, merge->tree, &leftover, error))
         return false;
     if (!leftover)
         return deliver_clean(f, merge->tree, error);
     merge->doubt = g_strdup_printf("The repair left conflict markers in %s; push a commit without them.", leftover);
-    return deliver_conflict(f, merge, f->target, head, error);
+    return deliver_conflict(f, merge, head, f->target, error);
 }
 
 static bool read_tip(MbRepo *repo, MbSide *side, GError **error)
@@ -175,11 +175,11 @@ static bool attempt(Forward *f, bool allow_newer, GError **error)
     if (has_arrived) {
         g_autofree char *note = fill(f, "Closed: {source} has reached {target} by another route.");
         return observe_proposal(f, pushes, error) && mb_proposal_withdraw(f->proposal, note, error) &&
-               mb_result_set(f->result, MB_STATUS_UP_TO_DATE, (MbOid){ 0 }, "nothing to merge");
+               mb_result_set(f->result, MB_STATUS_UP_TO_DATE, MB_NO_OID, "nothing to merge");
     }
     if (f->hop->swallowed && !allow_newer)
-        return mb_result_set(f->result, MB_STATUS_CONFLICT, (MbOid){ 0 },
-                             "%s To forward it anyway, pass --allow-newer.", f->hop->swallowed);
+        return mb_result_set(f->result, MB_STATUS_CONFLICT, MB_NO_OID, "%s To forward it anyway, pass --allow-newer.",
+                             f->hop->swallowed);
 
     g_autoptr(MbMerge) merge = mb_merge_commits(repo, f->target.tip, f->source.tip, error);
     if (!merge || !observe_proposal(f, pushes && mb_merge_is_clean(merge) && f->hop->state != MB_STATE_FROZEN, error))
@@ -209,7 +209,7 @@ static MbResult *take_hop(MbProject *project, const MbHop *hop, MbOid planned_ti
                 continue;
         }
         if (error) {
-            mb_result_set(result, MB_STATUS_FAILED, (MbOid){ 0 }, "%s%s",
+            mb_result_set(result, MB_STATUS_FAILED, MB_NO_OID, "%s%s",
                           result->status == MB_STATUS_MERGED ? "the merge has landed; run again to finish, since " : "",
                           error->message);
             result->fault = (MbErrorCode)error->code;
@@ -226,7 +226,7 @@ GPtrArray *mb_forward(MbProject *project, const MbRoute *route, MbForwardOptions
         MbResult *result = take_hop(project, route->hops->pdata[i], planned_tip, options.allow_newer);
         if (project->dry_run) {
             planned_tip = result->commit;
-            result->commit = (MbOid){ 0 };
+            result->commit = MB_NO_OID;
         }
         g_ptr_array_add(results, result);
         if (options.on_result)

@@ -46,7 +46,7 @@ static void delete_head(MbProposal *proposal)
 {
     g_autoptr(GError) error = NULL;
     bool moved = false;
-    if (!proposal->has_people && !mb_proposal_move_head(proposal, (MbOid){ 0 }, &moved, &error))
+    if (!proposal->has_people && !mb_proposal_move_head(proposal, MB_NO_OID, &moved, &error))
         mb_log(MB_LOG_WARNING, "%s", error->message);
 }
 
@@ -261,7 +261,7 @@ bool mb_proposal_publish(MbProposal *proposal, MbWords words, MbStage stage, MbO
     MbProject *project = proposal->project;
     if (!project->forge || project->dry_run)
         return true;
-    const MbMarker marker = { stage, source_tip, proposal->has_people ? (MbOid){ 0 } : proposal->head_tip };
+    const MbMarker marker = { stage, source_tip, proposal->has_people ? MB_NO_OID : proposal->head_tip };
     g_autofree char *body = mb_marker_write(words.body, marker);
     words.body = body;
 

@@ -1,0 +1,50 @@
+#!/bin/sh
+# Installs or lists the system packages that mergebot needs.
+#   packages.sh install|list GROUP...      groups: build, test, lint
+set -eu
+
+packages_of() {
+    case $1 in
+    build)
+        echo gcc libc6-dev make pkg-config git ca-certificates libgit2-dev libcurl4-openssl-dev libjansson-dev \
+            libpcre2-dev libglib2.0-dev libyaml-dev libexpat1-dev
+        ;;
+    test) echo libcmocka-dev python3-pytest python3-pytest-xdist python3-jsonschema python3-yaml openssl npm ;;
+    lint) echo clang-format clang-tidy shellcheck flake8 mypy ;;
+    *) echo "packages.sh: there is no group '$1'; use build, test or lint" >&2 && exit 2 ;;
+    esac
+}
+
+# Some come from elsewhere as often as not, and Debian's would then clash with them.
+is_present() {
+    case $1 in
+    npm | git) command -v "$1" >/dev/null ;;
+    libcurl4-openssl-dev) pkg-config --exists libcurl 2>/dev/null ;;
+    *) [ "$(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null)" = installed ] ;;
+    esac
+}
+
+action=$1
+shift
+wanted=$(for group in "$@"; do packages_of "$group"; done | tr '\n' ' ')
+
+if [ "$action" = list ] || ! command -v apt-get >/dev/null; then
+    echo "mergebot needs these packages (Debian's names; \`make demo\` installs them on Debian and Ubuntu):" >&2
+    echo "  $wanted" >&2
+    exit 0
+fi
+
+set --
+for package in $wanted; do
+    is_present "$package" || set -- "$@" "$package"
+done
+[ $# -gt 0 ] || exit 0
+
+echo "Installing the missing system packages: $*"
+as_root=
+if [ "$(id -u)" != 0 ]; then
+    command -v sudo >/dev/null || { echo "That needs root. As root, run: apt-get install $*" >&2 && exit 1; }
+    as_root=sudo
+fi
+$as_root apt-get update -qq
+$as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null
