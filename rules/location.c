@@ -70,7 +70,7 @@ char *mb_location_name_on_site(const char *url, const char *site)
         return NULL;
 
     const char *path = g_uri_get_path(repo);
-    const char *prefix = is_http(repo) ? g_uri_get_path(forge) : "";
+    const char *prefix = is_http(repo) && !g_str_equal(g_uri_get_path(forge), "/") ? g_uri_get_path(forge) : "";
     if (!g_str_has_prefix(path, prefix) || path[strlen(prefix)] != '/')
         return NULL;
     static MbPattern *edges;

@@ -127,6 +127,6 @@ bool mb_project_push(MbProject *project, const char *branch, MbOid expected, MbO
 {
     if (!project->dry_run)
         return mb_remote_push(project->remote, branch, expected, wanted, push, error);
-    *push = (MbPush){ .outcome = MB_PUSH_DONE };
+    mb_remote_foresee_push(project->remote, branch, push);
     return true;
 }
