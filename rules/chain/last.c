@@ -73,6 +73,8 @@ static bool history_is_releases(const MbChain *chain, const MbRefFacts *refs, co
             return false;
         if (commit->parent_count > 1 &&
             (mb_number_covers(line, tag) || mb_pattern_test(says_release, commit->message))) {
+            if (releases == 0 && mb_number_precedes(line, mb_chain_get_last(chain)->number))
+                return true; /* it has stood still since, while a newer branch was opened */
             releases++;
             others = 0;
         } else {

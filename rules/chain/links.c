@@ -189,7 +189,7 @@ static void drop_unordered(MbChain *chain)
     for (int i = (int)chain->links->len - 1; i > 0; i--) {
         const MbLink *line = chain->links->pdata[i];
         const MbLink *link = chain->links->pdata[i - 1];
-        if (line->number.parts[line->number.count - 1] < MB_PART_ANY && mb_number_covers(line->number, link->number) &&
+        if (mb_number_covers(line->number, link->number) && line->number.parts[line->number.count - 1] < MB_PART_ANY &&
             mb_number_compare(line->number, link->number) != 0)
             mb_chain_set_aside(chain, link->name,
                                "%s is no link: its name does not tell whether it comes before or "

@@ -136,6 +136,19 @@ def test_a_default_branch_whose_history_is_releases_gets_nothing(repo, bot, sign
     assert "its history is releases" in reasons(bot, "branch-1.1")
 
 
+def test_a_default_branch_that_stands_at_its_first_merged_release_gets_nothing_until_work_goes_on(repo, bot):
+    for _ in range(5):
+        work(repo, "main")
+    cut(repo, "branch-1.0", "branch-1.1")
+    repo.git("tag", "v1.0.0", repo.merge("main", "branch-1.0"))
+    assert targets(bot, "branch-1.1") == []
+
+    for _ in range(4):
+        work(repo, "main")
+
+    assert targets(bot, "branch-1.1") == ["main"]
+
+
 def test_the_bots_own_forwards_do_not_change_the_chain(repo, bot):
     cut(repo, "release/1.0", "release/1.1")
     for _ in range(3):
