@@ -185,18 +185,29 @@ char *mb_repo_head_branch(MbRepo *repo)
     return target && g_str_has_prefix(target, "refs/heads/") ? g_strdup(target + strlen("refs/heads/")) : NULL;
 }
 
+static int note_remote(const git_config_entry *entry, void *names)
+{
+    const char *last_dot = strrchr(entry->name, '.');
+    const char *name = entry->name + strlen("remote.");
+    if (g_str_has_prefix(entry->name, "remote.") && last_dot > name && g_str_equal(last_dot, ".url"))
+        g_hash_table_add(names, g_strndup(name, (size_t)(last_dot - name)));
+    return 0;
+}
+
 bool mb_repo_find_remote(MbRepo *repo, char **name, char **url, GError **error)
 {
-    g_auto(git_strarray) names = { 0 };
-    if (git_remote_list(&names, repo->git) < 0)
+    /* git_remote_list leaks in libgit2 1.5. */
+    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(git_config) config = NULL;
+    if (git_repository_config(&config, repo->git) < 0 || git_config_foreach(config, note_remote, names) < 0)
         return mb_fail_git(error, "cannot list the remotes");
-    if (names.count == 0) {
+    g_autoptr(GList) found = g_hash_table_get_keys(names);
+    if (!found) {
         *name = *url = NULL;
         return true;
     }
     g_autoptr(git_remote) remote = NULL;
-    if (git_remote_lookup(&remote, repo->git, names.count == 1 ? names.strings[0] : "origin") < 0 ||
-        !git_remote_url(remote))
+    if (git_remote_lookup(&remote, repo->git, found->next ? "origin" : found->data) < 0 || !git_remote_url(remote))
         return mb_fail(error, MB_ERROR_CONFIG,
                        "cannot tell which remote to work on, as there is no 'origin' with a URL; name one with --repo");
 
