@@ -35,8 +35,10 @@ static MbExit run(MbInvocation *invocation, GError **error)
         return MB_EXIT_FAILED;
     g_autoptr(MbRoute) route =
         mb_survey_route(project->repo, project->config, project->default_branch, branch, to, error);
-    if (!route)
+    if (!route) {
+        mb_remote_note_failure(project->remote, *error);
         return MB_EXIT_FAILED;
+    }
 
     show_route(invocation, route);
     if (route->hops->len == 0)

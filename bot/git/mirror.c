@@ -138,14 +138,16 @@ static MbRepo *open_existing(const MbMirror *mirror, GError **error)
     return repo && check_tips(repo, error) ? g_steal_pointer(&repo) : NULL;
 }
 
+MbRepo *mb_mirror_rebuild(MbMirror *mirror, const GError *damage, GError **error)
+{
+    if (damage)
+        mb_log(MB_LOG_WARNING, "rebuilding the mirror at '%s': %s", mirror->path, damage->message);
+    return replace_by_empty(mirror, error) ? mb_repo_open(mirror->path, error) : NULL;
+}
+
 MbRepo *mb_mirror_open(MbMirror *mirror, GError **error)
 {
-    if (g_file_test(mirror->path, G_FILE_TEST_EXISTS)) {
-        g_autoptr(GError) damage = NULL;
-        MbRepo *repo = open_existing(mirror, &damage);
-        if (repo)
-            return repo;
-        mb_log(MB_LOG_WARNING, "rebuilding the damaged mirror at '%s': %s", mirror->path, damage->message);
-    }
-    return replace_by_empty(mirror, error) ? mb_repo_open(mirror->path, error) : NULL;
+    g_autoptr(GError) damage = NULL;
+    MbRepo *repo = g_file_test(mirror->path, G_FILE_TEST_EXISTS) ? open_existing(mirror, &damage) : NULL;
+    return repo ? repo : mb_mirror_rebuild(mirror, damage, error);
 }

@@ -14,5 +14,8 @@ const char *mb_mirror_get_path(const MbMirror *mirror);
 /* Opens the repository, after making, tidying or rebuilding it as needed. Objects that no ref holds may be dropped. */
 MbRepo *mb_mirror_open(MbMirror *mirror, GError **error);
 
+/* Replaces the repository by an empty one, and opens that. Warns of @damage, unless it is NULL. */
+MbRepo *mb_mirror_rebuild(MbMirror *mirror, const GError *damage, GError **error);
+
 /* Makes the next mb_mirror_open(), in any process, read every object. */
 void mb_mirror_distrust(MbMirror *mirror);

@@ -51,16 +51,16 @@ MbRepo *mb_remote_get_repo(MbRemote *remote)
     return remote->repo;
 }
 
-void mb_remote_distrust(MbRemote *remote)
+void mb_remote_note_failure(MbRemote *remote, const GError *error)
 {
-    if (remote->mirror)
+    if (remote->mirror && g_error_matches(error, MB_ERROR, MB_ERROR_GIT))
         mb_mirror_distrust(remote->mirror);
 }
 
-/* Has the mirror checked and repaired, behind the handle that callers already hold. */
-static bool reopen(MbRemote *remote, GError **error)
+/* Puts an empty mirror behind the handle that callers already hold. */
+static bool start_afresh(MbRemote *remote, const GError *damage, GError **error)
 {
-    g_autoptr(MbRepo) fresh = mb_mirror_open(remote->mirror, error);
+    g_autoptr(MbRepo) fresh = mb_mirror_rebuild(remote->mirror, damage, error);
     if (!fresh)
         return false;
     git_repository *stale = remote->repo->git;
@@ -74,14 +74,11 @@ bool mb_remote_fetch(MbRemote *remote, GError **error)
     if (!remote->mirror)
         return true;
     g_autoptr(GError) fault = NULL;
-    if (!mb_fetch_into_mirror(remote, &fault) && fault->code == MB_ERROR_GIT) {
-        mb_mirror_distrust(remote->mirror);
-        /* A repair drops the commits that no branch holds, so it must not happen in the middle of a job. */
-        if (!remote->has_fetched) {
-            g_clear_error(&fault);
-            if (reopen(remote, &fault))
-                mb_fetch_into_mirror(remote, &fault);
-        }
+    /* Only the first fetch may rebuild: later, the mirror holds commits that the job has yet to push. */
+    if (!mb_fetch_into_mirror(remote, &fault) && fault->code == MB_ERROR_GIT && !remote->has_fetched) {
+        g_autoptr(GError) damage = g_steal_pointer(&fault);
+        if (start_afresh(remote, damage, &fault))
+            mb_fetch_into_mirror(remote, &fault);
     }
     if (fault) {
         g_propagate_prefixed_error(error, g_steal_pointer(&fault), "cannot fetch %s: ", remote->address->shown);

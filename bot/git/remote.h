@@ -22,8 +22,8 @@ MbRepo *mb_remote_get_repo(MbRemote *remote);
 /* Brings the branches and tags up to date: rewound and deleted ones too. Retries passing faults. */
 bool mb_remote_fetch(MbRemote *remote, GError **error);
 
-/* Call it when a job failed with MB_ERROR_GIT: the next run then reads the whole mirror, and rebuilds a damaged one. */
-void mb_remote_distrust(MbRemote *remote);
+/* Call it with the error that ended a job. If damage may be the cause, the next run checks the whole mirror. */
+void mb_remote_note_failure(MbRemote *remote, const GError *error);
 
 /* Returns the default branch's name as of the last fetch, or NULL if it cannot be told. */
 char *mb_remote_default_branch(MbRemote *remote);

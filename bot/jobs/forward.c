@@ -213,6 +213,7 @@ static MbResult *take_hop(MbProject *project, const MbHop *hop, MbOid planned_ti
                           result->status == MB_STATUS_MERGED ? "the merge has landed; run again to finish, since " : "",
                           error->message);
             result->fault = (MbErrorCode)error->code;
+            mb_remote_note_failure(project->remote, error);
         }
         return g_steal_pointer(&result);
     }
