@@ -25,7 +25,7 @@ void mb_result_free(MbResult *result)
 
 bool mb_result_set(MbResult *result, MbStatus status, MbOid commit, const char *format, ...)
 {
-    g_autofree char *before = result->reason;
+    g_free(result->reason);
     va_list args;
     va_start(args, format);
     result->reason = g_strdup_vprintf(format, args);
