@@ -11,6 +11,7 @@
 /* git's defaults. */
 static const double RENAME_SHARE = 0.5;
 static const double SAME_NAME_SHARE = 0.75;
+static const guint TWIN_LIMIT = 100;
 static const guint64 PAIR_LIMIT = 7000 * 7000;
 
 /* One end of a possible rename: a file that the side deleted, or one that it added. */
@@ -97,10 +98,11 @@ static GHashTable *group(const GPtrArray *ends, const char *(*key_of)(const End 
 static End *choose_twin(const GPtrArray *twins, const End *to)
 {
     End *first = NULL;
-    for (guint i = 0; twins && i < twins->len; i++) {
+    for (guint i = 0, tried = 0; twins && i < twins->len && tried < TWIN_LIMIT; i++) {
         End *from = twins->pdata[i];
         if (from->paired || !mb_entry_same_type(from->entry, to->entry))
             continue;
+        tried++;
         if (g_str_equal(from->name, to->name))
             return from;
         first = first ? first : from;
