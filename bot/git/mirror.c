@@ -115,6 +115,9 @@ static void remove_leftovers(const MbMirror *mirror)
 /* The quick check of every run: each branch's last commit and its tree can be read. */
 static bool check_tips(MbRepo *repo, GError **error)
 {
+    g_autofree char *head = mb_repo_head_branch(repo);
+    if (!head) /* libgit2 would not mind, but git would see no repository here */
+        return mb_fail(error, MB_ERROR_GIT, "its HEAD is unreadable");
     g_autoptr(GPtrArray) branches = mb_repo_list_branches(repo, error);
     for (guint i = 0; branches && i < branches->len; i++) {
         g_autoptr(git_tree) tree = mb_repo_lookup_tree(repo, ((const MbRef *)branches->pdata[i])->commit, error);

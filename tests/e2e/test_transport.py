@@ -356,7 +356,8 @@ class TestMirror:
         assert "rebuilding" not in run.stderr
         assert [path for path in leftovers if path.exists()] == []
 
-    @pytest.mark.parametrize("pattern", ["objects/pack/*.pack", "objects/pack/*.idx", "config", f"refs/heads/{NEW}"])
+    @pytest.mark.parametrize("pattern", ["objects/pack/*.pack", "objects/pack/*.idx", "config", "HEAD",
+                                         f"refs/heads/{NEW}"])
     def test_a_damaged_one_is_rebuilt(self, bot, repo, mirror, pattern):
         [path] = mirror.path.glob(pattern)
         path.unlink()
