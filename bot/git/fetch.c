@@ -113,7 +113,7 @@ static bool fetch_from_server(MbRemote *remote, GError **error)
 static bool fetch_from_directory(MbRemote *remote, GError **error)
 {
     g_autoptr(git_remote) connection = NULL;
-    if (git_remote_create_anonymous(&connection, remote->repo->git, remote->address->path) < 0 ||
+    if (mb_transport_new_remote(&connection, remote->repo, remote->address) < 0 ||
         git_remote_connect(connection, GIT_DIRECTION_FETCH, NULL, NULL, NULL) < 0)
         return mb_fail(error, MB_ERROR_FORGE, "no repository can be read there; check the path, and who owns it");
     if (!download(connection))

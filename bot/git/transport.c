@@ -87,6 +87,15 @@ static int new_smart_transport(git_transport **smart, git_remote *owner, void *p
     return git_transport_smart(smart, owner, &definition);
 }
 
+int mb_transport_new_remote(git_remote **remote, MbRepo *repo, const MbAddress *address)
+{
+    /* The address is final. Besides, libgit2 1.5 leaks 20 kB for each setting that it searches for a rewrite. */
+    git_remote_create_options options = { .version = GIT_REMOTE_CREATE_OPTIONS_VERSION,
+                                          .repository = repo->git,
+                                          .flags = GIT_REMOTE_CREATE_SKIP_INSTEADOF };
+    return git_remote_create_with_opts(remote, address->shown, &options);
+}
+
 git_remote *mb_transport_connect(MbTransport *transport, MbRepo *repo, git_direction direction, GError **error)
 {
     g_clear_error(&transport->fault);
@@ -97,7 +106,7 @@ git_remote *mb_transport_connect(MbTransport *transport, MbRepo *repo, git_direc
     callbacks.transport = new_smart_transport;
     callbacks.payload = transport;
     g_autoptr(git_remote) remote = NULL;
-    if (git_remote_create_anonymous(&remote, repo->git, transport->address->shown) == 0 &&
+    if (mb_transport_new_remote(&remote, repo, transport->address) == 0 &&
         git_remote_connect(remote, direction, &callbacks, NULL, NULL) == 0)
         return g_steal_pointer(&remote);
     mb_transport_fail(transport, error);

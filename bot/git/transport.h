@@ -32,6 +32,9 @@ MbTransport *mb_transport_new_http(const MbAddress *address, const char *token, 
 MbTransport *mb_transport_new_program(const MbAddress *address, const char *directory);
 void mb_transport_free(MbTransport *transport);
 
+/* Makes libgit2's handle for @address, not yet connected. Returns libgit2's code. */
+int mb_transport_new_remote(git_remote **remote, MbRepo *repo, const MbAddress *address);
+
 /* Begins a conversation, and returns a remote that has the server's list of refs. */
 git_remote *mb_transport_connect(MbTransport *transport, MbRepo *repo, git_direction direction, GError **error);
 
