@@ -19,7 +19,9 @@ static const MbPattern *marker_pattern(void)
 {
     static MbPattern *pattern;
     return mb_pattern_builtin(
-        &pattern, "<!-- mergebot:pull stage=(?<stage>\\w+) source=(?<source>\\w*) head=(?<head>\\w*)[^>\\n]*-->",
+        &pattern,
+        "<!-- mergebot:pull stage=(?<stage>\\w+) source=(?<source>\\w*) head=(?<head>\\w*)[^>\\n]*-->"
+        "(?<notes>(?s).*)",
         MB_PATTERN_SEARCH);
 }
 
@@ -39,12 +41,14 @@ MbMarker mb_marker_read(const char *body)
     return marker;
 }
 
-char *mb_marker_write(const char *body, MbMarker marker)
+char *mb_marker_write(const char *body, MbMarker marker, const char *former)
 {
+    g_autoptr(MbMatch) match = mb_pattern_match(marker_pattern(), former, NULL);
+    g_autofree char *notes = match ? mb_match_group(match, "notes") : g_strdup("");
     g_autofree char *unmarked = mb_pattern_replace(marker_pattern(), body, "");
-    g_autofree char *text = mb_text_shorten(g_strstrip(unmarked), BODY_LIMIT);
-    return g_strdup_printf("%s\n\n<!-- mergebot:pull stage=%s source=%s head=%s -->", text, stage_names[marker.stage],
-                           marker.source.hex, marker.head.hex);
+    g_autofree char *text = mb_text_shorten(g_strstrip(unmarked), BODY_LIMIT - MIN(strlen(notes), BODY_LIMIT / 2));
+    return g_strdup_printf("%s\n\n<!-- mergebot:pull stage=%s source=%s head=%s -->%s", text, stage_names[marker.stage],
+                           marker.source.hex, marker.head.hex, notes);
 }
 
 char *mb_seal_message(const char *message, MbOid tree)

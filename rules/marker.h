@@ -25,8 +25,9 @@ typedef struct {
 
 MbMarker mb_marker_read(const char *body);
 
-/* Returns @body, cut to what a forge takes, with @marker in place of any that it had. */
-char *mb_marker_write(const char *body, MbMarker marker);
+/* Returns @body up to any marker in it, cut to what a forge takes; then @marker; then whatever people wrote below the
+ * marker of the @former body. */
+char *mb_marker_write(const char *body, MbMarker marker, const char *former);
 
 /* Returns @message, which ends in a trailer, with one more that names the commit's @tree. */
 char *mb_seal_message(const char *message, MbOid tree);

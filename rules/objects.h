@@ -68,6 +68,12 @@ typedef struct {
     MbOid commit;
 } MbRef;
 
+/* One side of a merge: a branch, whose name is borrowed, as it was observed. */
+typedef struct {
+    const char *name;
+    MbOid tip;
+} MbTip;
+
 /* Returns an empty array of MbRef, which owns its elements. */
 GPtrArray *mb_refs_new(void);
 void mb_refs_add(GPtrArray *refs, const char *name, MbOid commit);

@@ -20,7 +20,8 @@ typedef struct {
     unsigned rules;   /* MbRule bits: all that are in force */
     unsigned binding; /* those of them that the bot has no right to bypass by pushing */
     unsigned approvals;
-    GStrv checks; /* names of the required checks; may be NULL */
+    bool may_be_stale; /* a protected branch's rules, as cached: one may have been added since */
+    GStrv checks;      /* names of the required checks; may be NULL */
 } MbProtection;
 
 void mb_protection_clear(MbProtection *protection);

@@ -37,6 +37,7 @@ typedef struct {
     char *base;
     MbOid head_commit;
     MbPullState state;
+    bool is_draft;
     /* Only mb_forge_get_pull fills in the rest. */
     MbReadiness readiness;
     MbOid merge_commit; /* once merged */

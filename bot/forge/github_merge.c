@@ -33,7 +33,7 @@ static MbAnswer read_refusal(const MbReply *reply, MbAnswerKind otherwise)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(refusals); i++) {
         if (mb_reply_says(reply, refusals[i].words)) /* without advice, the list of texts to join ends early */
-            return (MbAnswer){ refusals[i].kind, .reason = g_strjoin("; ", reply->message, refusals[i].advice, NULL) };
+            return (MbAnswer){ refusals[i].kind, .reason = g_strjoin(" - ", reply->message, refusals[i].advice, NULL) };
     }
     return (MbAnswer){ otherwise, .reason = mb_reply_explain(reply) };
 }

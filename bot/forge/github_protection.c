@@ -260,8 +260,10 @@ bool mb_github_read_protection(MbForge *forge, const char *branch, bool fresh, M
     g_autofree char *key = g_strjoin(" ", "protection", mb_rest_get_identity(forge->rest), branch, NULL);
     g_autofree char *text = fresh ? NULL : mb_cache_read(forge->cache, key);
     g_autoptr(json_t) cached = text ? json_loads(text, 0, NULL) : NULL;
-    if (json_equal(json_object_get(cached, "sign"), sign) && unpack(cached, protection))
+    if (json_equal(json_object_get(cached, "sign"), sign) && unpack(cached, protection)) {
+        protection->may_be_stale = json_is_true(is_protected);
         return true;
+    }
 
     g_autoptr(json_t) rules = read_anew(forge, branch_part, reply->json, error);
     if (!unpack(rules, protection))

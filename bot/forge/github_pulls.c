@@ -36,6 +36,7 @@ static MbPull *parse_pull(const MbReply *reply, const json_t *json, GError **err
     g_autoptr(MbPull) pull = g_new(MbPull, 1);
     *pull = (MbPull){
         .number = json_integer_value(json_object_get(json, "number")),
+        .is_draft = json_is_true(json_object_get(json, "draft")),
         .node_id = g_strdup(mb_json_get_text(json, "node_id")),
         .url = g_strdup(mb_json_get_text(json, "html_url")),
         .title = g_strdup(mb_json_get_text(json, "title")),

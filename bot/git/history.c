@@ -60,7 +60,7 @@ bool mb_history_contains(MbRepo *repo, MbOid tip, MbOid commit, bool *contains, 
     git_oid ancestor = mb_oid_to_git(commit);
     g_autoptr(git_odb) odb = NULL;
     int rc = git_repository_odb(&odb, repo->git);
-    if (rc == 0 && git_odb_exists(odb, &ancestor))
+    if (rc == 0 && git_odb_exists(odb, &ancestor) && git_odb_exists(odb, &git_tip))
         rc = mb_oid_equal(tip, commit) ? 1 : git_graph_descendant_of(repo->git, &git_tip, &ancestor);
     if (rc < 0)
         return mb_fail_git(error, "cannot follow the history of %s", tip.hex);

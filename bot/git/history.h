@@ -9,7 +9,7 @@ MbCommit *mb_commit_read(MbRepo *repo, MbOid id, GError **error);
 bool mb_commit_write(MbRepo *repo, MbOid tree, const MbOid parents[2], const MbPerson *author, const char *message,
                      MbOid *id, GError **error);
 
-/* Stores whether @commit is @tip or one of its ancestors. A commit that the repository lacks is in no history. */
+/* Stores whether @commit is @tip or one of its ancestors. False if the repository lacks either. */
 bool mb_history_contains(MbRepo *repo, MbOid tip, MbOid commit, bool *contains, GError **error);
 
 /* Returns the best common ancestors as MbOids: none for unrelated histories. */

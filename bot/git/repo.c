@@ -33,7 +33,9 @@ bool mb_fail_git(GError **error, const char *format, ...)
     va_start(args, format);
     g_autofree char *what = g_strdup_vprintf(format, args);
     va_end(args);
-    return mb_fail(error, MB_ERROR_GIT, "%s: %s", what, last_message());
+    bool is_missing = strstr(last_message(), "object not found");
+    return mb_fail(error, MB_ERROR_GIT, "%s: %s%s", what, last_message(),
+                   is_missing ? "; if the repository is shallow, run `git fetch --unshallow`" : "");
 }
 
 MbOid mb_oid_from_git(const git_oid *id)
@@ -73,7 +75,9 @@ MbRepo *mb_repo_discover(const char *directory, GError **error)
         mb_fail(error, MB_ERROR_CONFIG, "'%s' is not in a git repository; name a clone with -C, or use --repo",
                 directory);
     else
-        mb_fail(error, MB_ERROR_CONFIG, "cannot read the repository at '%s' (%s); use --repo to work without it",
+        mb_fail(error, MB_ERROR_CONFIG,
+                "cannot read the repository at '%s' (%s); SHA-256 is not supported, and for a clone in "
+                "another format, use --repo",
                 directory, last_message());
     return NULL;
 }
@@ -210,6 +214,11 @@ bool mb_repo_find_remote(MbRepo *repo, char **name, char **url, GError **error)
     if (git_remote_lookup(&remote, repo->git, found->next ? "origin" : found->data) < 0 || !git_remote_url(remote))
         return mb_fail(error, MB_ERROR_CONFIG,
                        "cannot tell which remote to work on, as there is no 'origin' with a URL; name one with --repo");
+
+    if (git_remote_pushurl(remote) && !g_str_equal(git_remote_pushurl(remote), git_remote_url(remote)))
+        return mb_fail(error, MB_ERROR_CONFIG,
+                       "the remote '%s' pushes elsewhere than it fetches; name the repository to work on with --repo",
+                       git_remote_name(remote));
 
     const char *work_tree = git_repository_workdir(repo->git);
     *name = g_strdup(git_remote_name(remote));

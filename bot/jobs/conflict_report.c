@@ -79,7 +79,7 @@ static bool touches(MbRepo *repo, const MbCommit *commit, GHashTable *paths, boo
     return files != NULL;
 }
 
-static bool add_commits(GString *text, MbRepo *repo, GHashTable *paths, MbSide side, MbSide other, GError **error)
+static bool add_commits(GString *text, MbRepo *repo, GHashTable *paths, MbTip side, MbTip other, GError **error)
 {
     const MbRange range = { .tip = side.tip, .hidden = { other.tip }, .limit = COMMITS_SEARCHED };
     g_autoptr(GPtrArray) commits = mb_history_list(repo, range, error);
@@ -106,7 +106,7 @@ static bool add_commits(GString *text, MbRepo *repo, GHashTable *paths, MbSide s
     return true;
 }
 
-char *mb_conflict_report(MbRepo *repo, const MbMerge *merge, MbSide ours, MbSide theirs, const char *commands,
+char *mb_conflict_report(MbRepo *repo, const MbMerge *merge, MbTip ours, MbTip theirs, const char *commands,
                          GError **error)
 {
     g_autoptr(GString) text = g_string_new("### This merge needs a person\n\n");

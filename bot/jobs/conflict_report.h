@@ -4,11 +4,6 @@
 #include "bot/git/merge.h"
 #include "bot/jobs/proposal.h"
 
-typedef struct {
-    const char *name;
-    MbOid tip;
-} MbSide;
-
 /* Returns one line that names the first few clashes, or the doubt. */
 char *mb_conflict_summary(const MbMerge *merge);
 
@@ -17,5 +12,5 @@ char *mb_conflict_summary(const MbMerge *merge);
 char *mb_conflict_commands(const MbProposal *proposal, const char *start, const char *other);
 
 /* Returns the Markdown for a pull request, which ends in @commands. */
-char *mb_conflict_report(MbRepo *repo, const MbMerge *merge, MbSide ours, MbSide theirs, const char *commands,
+char *mb_conflict_report(MbRepo *repo, const MbMerge *merge, MbTip ours, MbTip theirs, const char *commands,
                          GError **error);

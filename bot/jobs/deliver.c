@@ -17,6 +17,7 @@ typedef struct {
     MbResult *result;
     MbWay way;
     char *way_reason;
+    bool is_formality; /* the rules ask for a pull request, and nothing of it */
 } Delivery;
 
 static void delivery_clear(Delivery *d)
@@ -48,18 +49,16 @@ static bool choose_way(Delivery *d, bool fresh, GError **error)
     g_auto(MbProtection) source = { 0 };
     if (forge && !mb_forge_read_protection(forge, d->proposal->target, fresh, &target, error))
         return false;
-    if (mb_protection_needs_source(&target, bypass)) {
-        /* Whether to bypass is never decided from the cache. */
-        mb_protection_clear(&target);
-        if (!mb_forge_read_protection(forge, d->proposal->target, true, &target, error) ||
-            !mb_forge_read_protection(forge, d->change->source, true, &source, error))
-            return false;
-    }
+    if (mb_protection_needs_source(&target, bypass) &&
+        !mb_forge_read_protection(forge, d->change->source, true, &source, error))
+        return false;
     g_clear_pointer(&d->way_reason, g_free);
     d->way = mb_protection_choose_way(&target, &source, bypass, &d->way_reason);
-    if (d->way != MB_WAY_NONE)
-        return true;
-    return fresh ? fail_impossible(d, d->way_reason, error) : choose_way(d, true, error);
+    d->is_formality = target.rules == MB_RULE_PULL_REQUEST && target.approvals == 0;
+    /* Old rules do no harm where the forge has the last word. A push might bypass a new one. */
+    if (target.may_be_stale && (d->way == MB_WAY_NONE || d->way == MB_WAY_PUSH || d->way == MB_WAY_CHECKED_PUSH))
+        return choose_way(d, true, error);
+    return d->way != MB_WAY_NONE || fail_impossible(d, d->way_reason, error);
 }
 
 /* Checks never start on a head that says `[skip ci]`, so only a merge that lands at once may say it. */
@@ -88,16 +87,17 @@ static bool head_serves(Delivery *d, const char *message, bool may_lag, bool *se
     g_autoptr(MbCommit) head = mb_commit_read(repo, d->proposal->head_tip, error);
     if (!head)
         return false;
-    g_autofree char *sealed = mb_seal_message(message, head->tree);
-    if (head->parent_count != 2 || !mb_oid_equal(head->parents[1], d->change->source_tip) ||
-        !g_str_equal(head->message, sealed))
+    if (head->parent_count != 2 || !mb_oid_equal(head->parents[1], d->change->source_tip))
         return true;
     if (mb_oid_equal(head->parents[0], target_tip)) {
-        *serves = mb_oid_equal(head->tree, d->change->tree);
+        g_autofree char *sealed = mb_seal_message(message, d->change->tree);
+        *serves = mb_oid_equal(head->tree, d->change->tree) && g_str_equal(head->message, sealed);
         return true;
     }
+    g_autofree char *checkable = mb_text_without_skip_ci(head->message);
     bool lags = false;
-    if (may_lag && !mb_history_contains(repo, target_tip, head->parents[0], &lags, error))
+    if (may_lag && g_str_equal(checkable, head->message) &&
+        !mb_history_contains(repo, target_tip, head->parents[0], &lags, error))
         return false;
     return !lags || gives_tree(repo, target_tip, head->id, d->change->tree, serves, error);
 }
@@ -257,7 +257,7 @@ static bool land_when_allowed(Delivery *d, bool may_lag, GError **error)
     if (!published)
         return true;
     if (!proposal->pull) /* in a dry run */
-        return wait_for(d, d->way_reason);
+        return d->is_formality ? land_ready(d, error) : wait_for(d, d->way_reason);
 
     g_autoptr(MbPull) pull = mb_forge_get_pull(d->project->forge, proposal->pull->number, true, error);
     if (!pull)
@@ -304,11 +304,9 @@ static bool land_now(Delivery *d, bool *refused, GError **error)
 static bool hand_over(Delivery *d, const char *reason, GError **error)
 {
     bool is_conflict = d->change->certainty == MB_CHANGE_CONFLICT;
-    /* Once it is for a person to merge, no commit that people add makes it the bot's again. */
-    bool stays_proposed = d->proposal->has_people && d->proposal->marker.stage == MB_STAGE_PROPOSED;
     bool published = true;
     if ((d->project->forge || !is_conflict) &&
-        !publish(d, is_conflict && !stays_proposed ? MB_STAGE_CONFLICT : MB_STAGE_PROPOSED, true, &published, error))
+        !publish(d, is_conflict && !d->proposal->hold ? MB_STAGE_CONFLICT : MB_STAGE_PROPOSED, true, &published, error))
         return false;
     if (!published)
         return true;
@@ -334,13 +332,13 @@ static bool deliver(Delivery *d, GError **error)
         return respect_closing(d);
     if (d->change->certainty != MB_CHANGE_CERTAIN)
         return hand_over(d, d->change->reason, error);
-    if (proposal->has_people &&
-        (proposal->marker.stage == MB_STAGE_PROPOSED || proposal->marker.stage == MB_STAGE_UNMARKED))
-        return hand_over(d, "people have added commits to a proposal", error);
+    if (proposal->hold)
+        return hand_over(d, proposal->hold, error);
 
     if (!choose_way(d, false, error))
         return false;
-    if (d->way == MB_WAY_PUSH && !proposal->has_people) {
+    bool is_draft = proposal->pull && proposal->pull->is_draft;
+    if (d->way == MB_WAY_PUSH && !proposal->has_people && !is_draft) {
         bool refused = false;
         if (!land_now(d, &refused, error))
             return false;
@@ -349,12 +347,18 @@ static bool deliver(Delivery *d, GError **error)
         if (!choose_way(d, true, error))
             return false;
     }
+    if (!mb_proposal_ask(d->proposal, d->change->source_tip, error))
+        return false;
+    if (proposal->declined)
+        return respect_closing(d);
     return d->way == MB_WAY_PERSON ? hand_over(d, d->way_reason, error) : land_when_allowed(d, true, error);
 }
 
 bool mb_deliver(MbProposal *proposal, const MbChange *change, MbResult *result, GError **error)
 {
-    g_auto(Delivery) delivery = { proposal->project, proposal, change, result, MB_WAY_NONE, NULL };
+    g_auto(Delivery) delivery = {
+        .project = proposal->project, .proposal = proposal, .change = change, .result = result
+    };
     bool ok = deliver(&delivery, error);
     const MbPull *pull = proposal->pull ? proposal->pull : proposal->declined;
     if (pull) {

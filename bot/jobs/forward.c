@@ -5,6 +5,7 @@
 #include "bot/git/tree.h"
 #include "bot/jobs/conflict_report.h"
 #include "bot/jobs/deliver.h"
+#include "bot/jobs/swallow.h"
 #include "bot/sys/log.h"
 #include "rules/template.h"
 #include "rules/text.h"
@@ -19,8 +20,8 @@ enum {
 typedef struct {
     MbProject *project;
     const MbHop *hop;
-    MbSide source;
-    MbSide target;
+    MbTip source;
+    MbTip target;
     MbProposal *proposal;
     MbResult *result;
 } Forward;
@@ -58,7 +59,7 @@ static bool deliver(Forward *f, MbChange change, const char *details, GError **e
     return mb_deliver(f->proposal, &change, f->result, error);
 }
 
-static bool deliver_conflict(Forward *f, const MbMerge *merge, MbSide ours, MbSide theirs, GError **error)
+static bool deliver_conflict(Forward *f, const MbMerge *merge, MbTip ours, MbTip theirs, GError **error)
 {
     MbResult *result = f->result;
     result->commands = mb_conflict_commands(f->proposal, ours.name, theirs.name);
@@ -118,7 +119,10 @@ static bool find_leftover(Forward *f, MbOid tree, char **path, GError **error)
 static bool follow_people(Forward *f, GError **error)
 {
     MbRepo *repo = f->project->repo;
-    MbSide head = { f->proposal->head, f->proposal->head_tip };
+    MbTip head = { f->proposal->head, f->proposal->head_tip };
+    if (!f->proposal->hold &&
+        !mb_swallow_check_head(f->project, head.tip, f->source, f->target, &f->proposal->hold, error))
+        return false;
     bool has_source = false;
     if (!mb_history_contains(repo, head.tip, f->source.tip, &has_source, error))
         return false;
@@ -148,7 +152,7 @@ static bool follow_people(Forward *f, GError **error)
     return deliver_conflict(f, merge, head, f->target, error);
 }
 
-static bool read_tip(MbRepo *repo, MbSide *side, GError **error)
+static bool read_tip(MbRepo *repo, MbTip *side, GError **error)
 {
     if (!mb_oid_is_set(side->tip) && !mb_repo_branch_tip(repo, side->name, &side->tip, error))
         return false;
@@ -177,9 +181,12 @@ static bool attempt(Forward *f, bool allow_newer, GError **error)
         return observe_proposal(f, pushes, error) && mb_proposal_withdraw(f->proposal, note, error) &&
                mb_result_set(f->result, MB_STATUS_UP_TO_DATE, MB_NO_OID, "nothing to merge");
     }
-    if (f->hop->swallowed && !allow_newer)
+    g_autofree char *swallowed = NULL;
+    if (!allow_newer && !mb_swallow_check_source(f->project, f->source, f->target, &swallowed, error))
+        return false;
+    if (swallowed)
         return mb_result_set(f->result, MB_STATUS_CONFLICT, MB_NO_OID, "%s To forward it anyway, pass --allow-newer.",
-                             f->hop->swallowed);
+                             swallowed);
 
     g_autoptr(MbMerge) merge = mb_merge_commits(repo, f->target.tip, f->source.tip, error);
     if (!merge || !observe_proposal(f, pushes && mb_merge_is_clean(merge) && f->hop->state != MB_STATE_FROZEN, error))

@@ -18,6 +18,7 @@ void mb_proposal_free(MbProposal *proposal)
     g_free(proposal->target);
     g_free(proposal->comment);
     g_free(proposal->head);
+    g_free(proposal->hold);
     mb_pull_free(proposal->pull);
     mb_pull_free(proposal->declined);
     g_free(proposal);
@@ -76,7 +77,7 @@ static bool close_pull(MbForge *forge, const MbPull *pull, GError **error)
 {
     MbMarker marker = mb_marker_read(pull->body);
     marker.stage = MB_STAGE_WITHDRAWN;
-    g_autofree char *body = mb_marker_write(pull->body, marker);
+    g_autofree char *body = mb_marker_write(pull->body, marker, pull->body);
     return mb_forge_close_pull(forge, pull, body, error);
 }
 
@@ -177,41 +178,75 @@ static bool find_latest(MbProposal *proposal, MbPull **latest, GError **error)
     return true;
 }
 
+/* Once it is for a person to merge, no commit that people add makes it the bot's again. */
+static bool find_hold(MbProposal *proposal, MbOid source_tip, GError **error)
+{
+    MbMarker marker = proposal->marker;
+    bool source_grew = false;
+    if (marker.stage == MB_STAGE_PROPOSED || marker.stage == MB_STAGE_UNMARKED)
+        proposal->hold = g_strdup("people have added commits to a proposal");
+    else if (!mb_history_contains(proposal->project->repo, source_tip, marker.source, &source_grew, error))
+        return false;
+    else if (!source_grew)
+        proposal->hold = g_strdup("people's commits build on one that has since been dropped from the source");
+    return true;
+}
+
+static bool was_declined(MbRepo *repo, const MbPull *pull, MbOid source_tip, bool *declined, GError **error)
+{
+    MbMarker marker = mb_marker_read(pull->body);
+    *declined = pull->state == MB_PULL_CLOSED && marker.stage != MB_STAGE_WITHDRAWN;
+    if (*declined && marker.stage == MB_STAGE_UNMARKED) /* its description was replaced */
+        return mb_history_contains(repo, pull->head_commit, source_tip, declined, error);
+    *declined = *declined && mb_oid_equal(marker.source, source_tip);
+    return true;
+}
+
+/* Takes in the head's @latest pull request, and takes it over if it still matters. */
+static bool weigh_latest(MbProposal *proposal, MbPull **latest, MbOid source_tip, GError **error)
+{
+    MbRepo *repo = proposal->project->repo;
+    bool is_open = (*latest)->state == MB_PULL_OPEN;
+    /* The forge's idea of an open pull request's head can lag behind the branch. */
+    MbOid head = is_open && mb_oid_is_set(proposal->head_tip) ? proposal->head_tip : (*latest)->head_commit;
+    bool has_landed = false;
+    bool declined = false;
+    if (!mb_history_contains(repo, proposal->target_tip, head, &has_landed, error) ||
+        !was_declined(repo, *latest, source_tip, &declined, error))
+        return false;
+    if (has_landed)
+        return catch_up(proposal, *latest, error);
+    if (is_open) {
+        proposal->marker = mb_marker_read((*latest)->body);
+        proposal->pull = g_steal_pointer(latest);
+    } else if (declined) {
+        proposal->declined = g_steal_pointer(latest);
+    }
+    return true;
+}
+
 /* Stores true in *abandoned if this name has to be left to the person whose commits it holds. */
-static bool observe_name(MbProposal *proposal, MbProposalQuery query, bool *abandoned, GError **error)
+static bool observe_name(MbProposal *proposal, MbOid source_tip, bool expects_none, bool *abandoned, GError **error)
 {
     MbProject *project = proposal->project;
     g_autoptr(MbPull) latest = NULL;
     if (!mb_repo_branch_tip(project->repo, proposal->head, &proposal->head_tip, error))
         return false;
-    bool asks = project->forge && (mb_oid_is_set(proposal->head_tip) || !query.expects_none);
-    if (asks && !find_latest(proposal, &latest, error))
+    proposal->has_asked = project->forge && (mb_oid_is_set(proposal->head_tip) || !expects_none);
+    if ((proposal->has_asked && !find_latest(proposal, &latest, error)) ||
+        !find_people(proposal, source_tip, latest ? mb_marker_read(latest->body).head : MB_NO_OID, error) ||
+        (latest && !weigh_latest(proposal, &latest, source_tip, error)))
         return false;
 
-    MbMarker marker = latest ? mb_marker_read(latest->body) : (MbMarker){ 0 };
-    if (!find_people(proposal, query.source_tip, marker.head, error))
-        return false;
-    /* The forge's idea of an open pull request's head can lag behind the branch. */
-    bool is_open = latest && latest->state == MB_PULL_OPEN;
-    bool has_landed = false;
-    if (latest &&
-        !mb_history_contains(project->repo, query.target_tip,
-                             is_open && mb_oid_is_set(proposal->head_tip) ? proposal->head_tip : latest->head_commit,
-                             &has_landed, error))
-        return false;
-
-    if (has_landed && !catch_up(proposal, latest, error))
-        return false;
-    if (is_open && !has_landed) {
-        proposal->pull = g_steal_pointer(&latest);
-        proposal->marker = marker;
-    } else if (latest && !has_landed && latest->state == MB_PULL_CLOSED && marker.stage != MB_STAGE_WITHDRAWN &&
-               mb_oid_equal(marker.source, query.source_tip)) {
-        proposal->declined = g_steal_pointer(&latest);
-    }
     /* Without a forge, no rule says what review their commits need: those are for people to merge. */
     *abandoned = proposal->has_people && (latest || !project->forge);
-    return true;
+    return *abandoned || !proposal->has_people || find_hold(proposal, source_tip, error);
+}
+
+bool mb_proposal_ask(MbProposal *proposal, MbOid source_tip, GError **error)
+{
+    bool abandoned = false;
+    return proposal->has_asked || observe_name(proposal, source_tip, false, &abandoned, error);
 }
 
 static char *numbered(const char *name, int number)
@@ -242,7 +277,7 @@ MbProposal *mb_proposal_observe(MbProject *project, MbProposalQuery query, GErro
         }
         g_free(proposal->head);
         proposal->head = numbered(query.head, number);
-        if (!observe_name(proposal, query, &abandoned, error))
+        if (!observe_name(proposal, query.source_tip, query.expects_none, &abandoned, error))
             return NULL;
     }
     return g_steal_pointer(&proposal);
@@ -251,9 +286,11 @@ MbProposal *mb_proposal_observe(MbProject *project, MbProposalQuery query, GErro
 /* A forge may store line ends in its own way. */
 static bool reads_alike(const char *stored, const char *wanted)
 {
-    g_autoptr(GString) text = g_string_new(stored);
-    g_string_replace(text, "\r\n", "\n", 0);
-    return g_str_equal(text->str, wanted);
+    static MbPattern *returns;
+    mb_pattern_builtin(&returns, "\\r", MB_PATTERN_SEARCH);
+    g_autofree char *one = mb_pattern_replace(returns, stored, "");
+    g_autofree char *other = mb_pattern_replace(returns, wanted, "");
+    return g_str_equal(one, other);
 }
 
 bool mb_proposal_publish(MbProposal *proposal, MbWords words, MbStage stage, MbOid source_tip, GError **error)
@@ -262,7 +299,7 @@ bool mb_proposal_publish(MbProposal *proposal, MbWords words, MbStage stage, MbO
     if (!project->forge || project->dry_run)
         return true;
     const MbMarker marker = { stage, source_tip, proposal->has_people ? MB_NO_OID : proposal->head_tip };
-    g_autofree char *body = mb_marker_write(words.body, marker);
+    g_autofree char *body = mb_marker_write(words.body, marker, proposal->pull ? proposal->pull->body : "");
     words.body = body;
 
     if (!proposal->pull) {

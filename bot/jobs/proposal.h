@@ -18,9 +18,11 @@ typedef struct {
     char *head;
     MbOid head_tip;   /* none if there is no such branch */
     bool has_people;  /* the head holds commits that are neither the bot's, the source's nor the target's */
+    char *hold;       /* why only a person may merge those commits, as a phrase; or NULL */
     MbPull *pull;     /* the open one, or NULL */
     MbPull *declined; /* the one that a person closed at the source's present tip, or NULL */
     MbMarker marker;  /* of the open one */
+    bool has_asked;   /* the forge, for the head's pull requests */
     bool is_new;      /* this run opened it */
 } MbProposal;
 
@@ -37,6 +39,9 @@ typedef struct {
 MbProposal *mb_proposal_observe(MbProject *project, MbProposalQuery query, GError **error);
 void mb_proposal_free(MbProposal *proposal);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbProposal, mb_proposal_free)
+
+/* Asks the forge after all, where the query expected no pull request and one turns out to be needed. */
+bool mb_proposal_ask(MbProposal *proposal, MbOid source_tip, GError **error);
 
 /* Moves the head to @commit. Stores false in *moved if someone else moved it first. */
 bool mb_proposal_move_head(MbProposal *proposal, MbOid commit, bool *moved, GError **error);

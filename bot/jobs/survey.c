@@ -7,14 +7,11 @@
 #include "rules/chain/habits.h"
 #include "rules/chain/last.h"
 #include "rules/chain/names.h"
-#include "rules/chain/swallowed.h"
 #include "rules/chain/twins.h"
 
 /* Trails reach back this far from the newest tip, and hold at most so many commits each. */
 #define TRAIL_SPAN (3 * 365 * MB_DAY)
 #define TRAIL_LIMIT 5000
-/* How far back a branch with a suspect version is asked for its earlier ones. */
-#define VERSION_HISTORY 1024
 
 static bool read_time(MbRepo *repo, MbOid id, int64_t *time, GError **error)
 {
@@ -24,7 +21,7 @@ static bool read_time(MbRepo *repo, MbOid id, int64_t *time, GError **error)
     return commit != NULL;
 }
 
-static GPtrArray *read_releases(MbRepo *repo, GError **error)
+GPtrArray *mb_survey_releases(MbRepo *repo, GError **error)
 {
     g_autoptr(GPtrArray) tags = mb_repo_list_tags(repo, error);
     if (!tags)
@@ -177,7 +174,7 @@ static MbChain *survey_chain(MbRepo *repo, const MbConfig *config, const MbRefFa
 }
 
 /* A name that the configured pattern leaves out still tells its age. */
-static MbNumber number_of(const MbConfig *config, const char *branch)
+MbNumber mb_survey_number(const MbConfig *config, const char *branch)
 {
     MbNumber number = { 0 };
     if (config->branches.pattern && mb_name_match(config->branches.pattern, branch, &number, NULL) &&
@@ -195,70 +192,8 @@ static MbRoute *route_direct(MbRepo *repo, const MbConfig *config, const char *d
         !mb_tree_version(repo, target->commit, &target_version, error))
         return NULL;
     return mb_route_direct(config, default_branch,
-                           (MbEnd){ source->name, number_of(config, source->name), source_version },
-                           (MbEnd){ target->name, number_of(config, target->name), target_version }, error);
-}
-
-/* Samples the versions that a branch has declared, ever more thinly with age. */
-static GPtrArray *read_earlier_versions(MbRepo *repo, MbOid tip, GError **error)
-{
-    g_autoptr(GPtrArray) history = read_first_parents(repo, tip, VERSION_HISTORY, error);
-    if (!history)
-        return NULL;
-    g_autoptr(GPtrArray) versions = g_ptr_array_new_with_free_func(g_free);
-    for (unsigned i = 1; i < history->len; i += 1 + i / 8) {
-        char *version = NULL;
-        if (!mb_tree_version(repo, ((const MbCommit *)history->pdata[i])->tree, &version, error))
-            return NULL;
-        if (version)
-            g_ptr_array_add(versions, version);
-    }
-    return g_steal_pointer(&versions);
-}
-
-static bool check_swallowed(MbRepo *repo, const MbConfig *config, const MbRefFacts *refs, const GArray *lines,
-                            MbHop *hop, GError **error)
-{
-    MbOid tip = mb_refs_find(refs->branches, hop->source)->commit;
-    MbNumber number = number_of(config, hop->source);
-    if (!mb_number_is_set(number))
-        return true;
-    g_autofree char *version = NULL;
-    int64_t time = 0;
-    if (!mb_tree_version(repo, tip, &version, error) || !read_time(repo, tip, &time, error))
-        return false;
-
-    const MbSwallowFacts facts = { { hop->source, number, version }, lines };
-    if (mb_swallowed_suspect_version(&facts)) {
-        g_autoptr(GPtrArray) earlier = read_earlier_versions(repo, tip, error);
-        if (!earlier)
-            return false;
-        hop->swallowed = mb_swallowed_by_version(&facts, earlier);
-    }
-    g_autoptr(GPtrArray) suspects = mb_swallowed_suspect_releases(&facts, refs->releases, time);
-    for (unsigned i = 0; !hop->swallowed && i < suspects->len; i++) {
-        const MbRelease *release = suspects->pdata[i];
-        bool contained = false;
-        if (!mb_history_contains(repo, tip, release->commit, &contained, error))
-            return false;
-        if (contained)
-            hop->swallowed = mb_swallowed_by_release(&facts, release);
-    }
-    return true;
-}
-
-static bool check_hops(MbRepo *repo, const MbConfig *config, const MbRefFacts *refs, MbRoute *route, GError **error)
-{
-    g_autoptr(GArray) lines = g_array_new(false, false, sizeof(MbNumber));
-    for (unsigned i = 0; i < refs->branches->len; i++) {
-        MbNumber number = number_of(config, ((const MbRef *)refs->branches->pdata[i])->name);
-        if (mb_number_is_set(number))
-            g_array_append_val(lines, number);
-    }
-    for (unsigned i = 0; i < route->hops->len; i++)
-        if (!check_swallowed(repo, config, refs, lines, route->hops->pdata[i], error))
-            return false;
-    return true;
+                           (MbEnd){ source->name, mb_survey_number(config, source->name), source_version },
+                           (MbEnd){ target->name, mb_survey_number(config, target->name), target_version }, error);
 }
 
 MbRoute *mb_survey_route(MbRepo *repo, const MbConfig *config, const char *default_branch, const char *source,
@@ -274,17 +209,11 @@ MbRoute *mb_survey_route(MbRepo *repo, const MbConfig *config, const char *defau
                 from ? to : source);
         return NULL;
     }
-    g_autoptr(GPtrArray) releases = read_releases(repo, error);
-    if (!releases)
-        return NULL;
+    if (into)
+        return route_direct(repo, config, default_branch, from, into, error);
 
+    g_autoptr(GPtrArray) releases = mb_survey_releases(repo, error);
     const MbRefFacts refs = { branches, releases, default_branch, source };
-    g_autoptr(MbRoute) route = NULL;
-    if (into) {
-        route = route_direct(repo, config, default_branch, from, into, error);
-    } else {
-        g_autoptr(MbChain) chain = survey_chain(repo, config, &refs, error);
-        route = chain ? mb_route_through(chain, source, error) : NULL;
-    }
-    return route && check_hops(repo, config, &refs, route, error) ? g_steal_pointer(&route) : NULL;
+    g_autoptr(MbChain) chain = releases ? survey_chain(repo, config, &refs, error) : NULL;
+    return chain ? mb_route_through(chain, source, error) : NULL;
 }

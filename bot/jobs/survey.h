@@ -9,3 +9,9 @@
  * link, a target older than its source, twins that cannot be told apart, a flow that history leaves in doubt. */
 MbRoute *mb_survey_route(MbRepo *repo, const MbConfig *config, const char *default_branch, const char *source,
                          const char *to, GError **error);
+
+/* Returns the repository's MbReleases. */
+GPtrArray *mb_survey_releases(MbRepo *repo, GError **error);
+
+/* Returns the number in a branch's name, by the configured pattern or the usual schemes; or unknown. */
+MbNumber mb_survey_number(const MbConfig *config, const char *branch);

@@ -11,7 +11,6 @@ static void hop_free(MbHop *hop)
 {
     g_free(hop->source);
     g_free(hop->target);
-    g_free(hop->swallowed);
     g_free(hop);
 }
 

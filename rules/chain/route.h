@@ -7,8 +7,6 @@ typedef struct {
     char *source;
     char *target;
     MbBranchState state; /* the target's: open or frozen */
-    /* Why the source seems to hold a newer branch's work, as a sentence; or NULL. */
-    char *swallowed;
 } MbHop;
 
 typedef struct {

@@ -188,3 +188,18 @@ def test_the_line_for_a_hop_is_plain_text_in_a_pipe(chain, bot):
     assert run.stdout.startswith("conflict    branch-25.10 -> branch-25.12  conflict in bad\\x1b[31m\\nname")
     assert "\x1b" not in run.stdout
     assert "Chain: branch-25.10 < branch-25.12 < branch-26.02" in run.stderr
+
+
+@pytest.mark.parametrize("start, status", [("branch-26.02", "conflict"), ("branch-25.10", "merged")])
+def test_a_topic_branch_cut_from_a_newer_one_does_not_go_into_an_older(chain, bot, start, status):
+    chain.commit("topic", {"topic.txt": "x\n"}, start=start)
+
+    assert bot.forward("topic", "--to", "branch-25.10").statuses == [status]
+
+
+def test_a_remote_that_pushes_elsewhere_is_refused(chain, clone, bot):
+    clone.git("remote", "set-url", "--push", "origin", "no_push")
+
+    run = bot.forward("branch-25.10", "-C", str(clone.path))
+
+    assert run.code == 2 and "--repo" in run.json["error"]

@@ -179,3 +179,29 @@ def test_a_missing_workflows_permission_is_named(origin, hosted, hosted_bot):
     run = hosted_bot.forward(SOURCE)
 
     assert run.code == 3 and "give the token or App the `workflows` permission" in run.result["reason"]
+
+
+def test_cached_rules_do_not_hide_a_rule_added_to_a_protected_branch(origin, hosted, hosted_bot):
+    hosted.protect(TARGET)
+    assert hosted_bot.forward(SOURCE).statuses == ["merged"]
+    hosted.protect(TARGET, reviews=2, bypass=["mergebot"])
+    origin.commit(SOURCE, {"more.txt": "more\n"})
+
+    assert hosted_bot.forward(SOURCE).statuses == ["waiting"]
+
+
+def test_via_push_respects_a_closed_pull_request(origin, hosted, hosted_bot):
+    origin.commit(TARGET, {"mergebot.yml": "forward: {via: push}"})
+    hosted.protect(TARGET, reviews=1)
+    hosted_bot.forward(SOURCE)
+    hosted.close_pull(1)
+    origin.git("branch", "-D", HEAD)
+
+    assert (hosted_bot.forward(SOURCE).statuses, len(hosted.pulls)) == (["proposed"], 1)
+
+
+@pytest.mark.parametrize("reviews, status", [(0, "merged"), (1, "waiting")])
+def test_a_dry_run_foresees_the_wait(hosted, hosted_bot, reviews, status):
+    hosted.protect(TARGET, pull_request=True, reviews=reviews)
+
+    assert hosted_bot.forward(SOURCE, "--dry-run").statuses == hosted_bot.forward(SOURCE).statuses == [status]

@@ -272,3 +272,62 @@ def test_what_users_wrote_stays_text(origin, hosted, hosted_bot):
     outside_code = re.sub(r"(`+)(?!`).+?(?<!`)\1(?!`)", "", body, flags=re.S)
     assert "@team" in body and "@all" in body and "@someone" in body
     assert not re.search(r"@|#1|<b>", outside_code) and body.count("<!-- mergebot:") == 1
+
+
+def test_a_repair_that_brings_a_newer_branch_is_left_to_a_person(origin, clash, hosted_bot):
+    origin.commit("branch-26.02", {"next.txt": "next\n"}, start=TARGET)
+    hosted_bot.forward(SOURCE)
+    repair(origin)
+    origin.merge(HEAD, "branch-26.02")
+
+    run = hosted_bot.forward(SOURCE)
+
+    assert (run.result["status"], origin.tip(TARGET)) == ("proposed", clash[0])
+    assert "newer branch-26.02" in run.result["reason"]
+
+
+def test_a_repair_does_not_bring_back_a_commit_dropped_from_the_source(origin, clash, hosted_bot):
+    origin.commit(SOURCE, {"secret.txt": "oops\n"})
+    hosted_bot.forward(SOURCE)
+    repair(origin)
+    origin.branch(SOURCE, clash[1])
+
+    assert [hosted_bot.forward(SOURCE).statuses for _ in range(2)] == [["proposed"]] * 2
+
+    assert origin.tip(TARGET) == clash[0]
+
+
+def test_a_source_that_swallows_a_newer_branch_during_the_run_is_stopped(origin, fix, github, hosted_bot):
+    origin.commit("branch-26.02", {"next.txt": "next\n"}, start=TARGET)
+    origin.git("tag", "v26.04.0", origin.commit("branch-26.04", {"later.txt": "later\n"}, start="branch-26.02"))
+    origin.commit("branch-26.02", {"next.txt": "moved on\n"})
+    origin.commit(TARGET, {"mergebot.yml": "branches: {states: {branch-25.12: open, branch-26.02: open}}"})
+    github.before("POST", "/pulls$", lambda: origin.merge(TARGET, "branch-26.04"))
+
+    assert hosted_bot.forward(SOURCE).statuses == ["merged", "conflict"]
+
+
+def test_a_draft_is_not_merged(origin, clash, hosted, hosted_bot):
+    hosted_bot.forward(SOURCE)
+    hosted.pulls[0].draft = True
+    origin.commit(SOURCE, {"app.txt": "one\nTWO\nthree\n"})
+
+    assert hosted_bot.forward(SOURCE).statuses == ["waiting"]
+
+
+def test_notes_below_the_marker_survive_an_update(origin, clash, hosted, hosted_bot):
+    hosted_bot.forward(SOURCE)
+    hosted.pulls[0].body += "\n\nI am on it."
+    later = origin.commit(SOURCE, {"later.txt": "later\n"})
+
+    hosted_bot.forward(SOURCE)
+
+    assert later in hosted.pulls[0].body and hosted.pulls[0].body.endswith("-->\n\nI am on it.")
+
+
+def test_closing_counts_even_if_the_description_was_replaced(origin, clash, hosted, hosted_bot):
+    hosted_bot.forward(SOURCE)
+    hosted.pulls[0].body = "Not now."
+    hosted.close_pull(1)
+
+    assert (hosted_bot.forward(SOURCE).statuses, len(hosted.pulls)) == (["conflict"], 1)
