@@ -38,7 +38,7 @@ void mb_route_free(MbRoute *route)
 static void add_hop(MbRoute *route, const char *source, const char *target, MbBranchState state)
 {
     MbHop *hop = g_new(MbHop, 1);
-    *hop = (MbHop){ g_strdup(source), g_strdup(target), state, NULL };
+    *hop = (MbHop){ g_strdup(source), g_strdup(target), state };
     g_ptr_array_add(route->hops, hop);
     if (state == MB_STATE_FROZEN)
         mb_reasons_add(route->reasons, "%s is frozen by branches.states, so it gets a proposal only.", target);
