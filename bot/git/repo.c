@@ -4,7 +4,6 @@
 #include <git2/odb_backend.h>
 
 #include "bot/sys/files.h"
-#include "rules/location.h"
 
 enum {
     OPEN_PACK_LIMIT = 128, /* past the descriptor limit, libgit2 reports objects as missing */
@@ -187,43 +186,6 @@ char *mb_repo_head_branch(MbRepo *repo)
         return NULL;
     const char *target = git_reference_symbolic_target(head);
     return target && g_str_has_prefix(target, "refs/heads/") ? g_strdup(target + strlen("refs/heads/")) : NULL;
-}
-
-static int note_remote(const git_config_entry *entry, void *names)
-{
-    const char *last_dot = strrchr(entry->name, '.');
-    const char *name = entry->name + strlen("remote.");
-    if (g_str_has_prefix(entry->name, "remote.") && last_dot > name && g_str_equal(last_dot, ".url"))
-        g_hash_table_add(names, g_strndup(name, (size_t)(last_dot - name)));
-    return 0;
-}
-
-bool mb_repo_find_remote(MbRepo *repo, char **name, char **url, GError **error)
-{
-    /* git_remote_list leaks in libgit2 1.5. */
-    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(git_config) config = NULL;
-    if (git_repository_config(&config, repo->git) < 0 || git_config_foreach(config, note_remote, names) < 0)
-        return mb_fail_git(error, "cannot list the remotes");
-    g_autoptr(GList) found = g_hash_table_get_keys(names);
-    if (!found) {
-        *name = *url = NULL;
-        return true;
-    }
-    g_autoptr(git_remote) remote = NULL;
-    if (git_remote_lookup(&remote, repo->git, found->next ? "origin" : found->data) < 0 || !git_remote_url(remote))
-        return mb_fail(error, MB_ERROR_CONFIG,
-                       "cannot tell which remote to work on, as there is no 'origin' with a URL; name one with --repo");
-
-    if (git_remote_pushurl(remote) && !g_str_equal(git_remote_pushurl(remote), git_remote_url(remote)))
-        return mb_fail(error, MB_ERROR_CONFIG,
-                       "the remote '%s' pushes elsewhere than it fetches; name the repository to work on with --repo",
-                       git_remote_name(remote));
-
-    const char *work_tree = git_repository_workdir(repo->git);
-    *name = g_strdup(git_remote_name(remote));
-    *url = mb_location_absolute(git_remote_url(remote), work_tree ? work_tree : mb_repo_get_path(repo));
-    return true;
 }
 
 bool mb_branch_name_is_valid(const char *name)

@@ -203,3 +203,10 @@ def test_a_remote_that_pushes_elsewhere_is_refused(chain, clone, bot):
     run = bot.forward("branch-25.10", "-C", str(clone.path))
 
     assert run.code == 2 and "--repo" in run.json["error"]
+
+
+def test_a_remote_is_read_as_git_rewrites_it(chain, clone, bot):
+    clone.git("remote", "set-url", "origin", f"short:{chain.path.name}")
+    clone.git("config", f"url.{chain.path.parent}/.insteadOf", "short:")
+
+    assert bot.forward("branch-25.10", "-C", str(clone.path)).statuses == ["merged", "merged"]
