@@ -303,7 +303,7 @@ static bool land_now(Delivery *d, bool *refused, GError **error)
 
 static bool hand_over(Delivery *d, const char *reason, GError **error)
 {
-    bool is_conflict = d->change->certainty == MB_CHANGE_CONFLICT;
+    bool is_conflict = d->change->certainty == MB_UNSETTLED;
     bool published = true;
     if ((d->project->forge || !is_conflict) &&
         !publish(d, is_conflict && !d->proposal->hold ? MB_STAGE_CONFLICT : MB_STAGE_PROPOSED, true, &published, error))
@@ -319,7 +319,7 @@ static bool hand_over(Delivery *d, const char *reason, GError **error)
 static bool respect_closing(Delivery *d)
 {
     const MbPull *pull = d->proposal->declined;
-    bool is_conflict = d->change->certainty == MB_CHANGE_CONFLICT;
+    bool is_conflict = d->change->certainty == MB_UNSETTLED;
     return mb_result_set(
         d->result, is_conflict ? MB_STATUS_CONFLICT : MB_STATUS_PROPOSED, is_conflict ? MB_NO_OID : pull->head_commit,
         "a person closed the pull request; reopen it, or a new one opens when '%s' moves", d->change->source);
@@ -330,7 +330,7 @@ static bool deliver(Delivery *d, GError **error)
     const MbProposal *proposal = d->proposal;
     if (proposal->declined)
         return respect_closing(d);
-    if (d->change->certainty != MB_CHANGE_CERTAIN)
+    if (d->change->certainty != MB_CERTAIN)
         return hand_over(d, d->change->reason, error);
     if (proposal->hold)
         return hand_over(d, proposal->hold, error);

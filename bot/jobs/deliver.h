@@ -3,12 +3,7 @@
 
 #include "bot/jobs/proposal.h"
 #include "bot/jobs/result.h"
-
-typedef enum {
-    MB_CHANGE_CERTAIN,  /* lands, as soon as the target's rules allow */
-    MB_CHANGE_LIKELY,   /* is proposed to a person */
-    MB_CHANGE_CONFLICT, /* needs a person's edit */
-} MbCertainty;
+#include "rules/resolve/hunk.h"
 
 typedef struct {
     MbCertainty certainty;

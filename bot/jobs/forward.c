@@ -71,14 +71,14 @@ static bool deliver_conflict(Forward *f, const MbMerge *merge, MbTip ours, MbTip
         !(report = mb_conflict_report(f->project->repo, merge, ours, theirs, result->commands, error)))
         return false;
     g_autofree char *reason = mb_conflict_summary(merge);
-    return deliver(f, (MbChange){ .certainty = MB_CHANGE_CONFLICT, .reason = reason }, report, error);
+    return deliver(f, (MbChange){ .certainty = MB_UNSETTLED, .reason = reason }, report, error);
 }
 
 static bool deliver_clean(Forward *f, MbOid tree, GError **error)
 {
     if (f->hop->state == MB_STATE_FROZEN) {
         g_autofree char *reason = g_strdup_printf("'%s' is frozen", f->target.name);
-        return deliver(f, (MbChange){ .certainty = MB_CHANGE_LIKELY, .tree = tree, .reason = reason },
+        return deliver(f, (MbChange){ .certainty = MB_LIKELY, .tree = tree, .reason = reason },
                        "The target is frozen, so a person decides. Use a merge commit: never squash or rebase.", error);
     }
     const MbRange news = { .tip = f->source.tip, .hidden = { f->target.tip }, .limit = COMMITS_COUNTED };
@@ -88,7 +88,7 @@ static bool deliver_clean(Forward *f, MbOid tree, GError **error)
     g_autofree char *reason = g_strdup_printf(
         "%u%s commit%s, %s", commits->len, commits->len == COMMITS_COUNTED ? " or more" : "",
         commits->len == 1 ? "" : "s", f->proposal->has_people ? "with people's changes" : "no conflict");
-    return deliver(f, (MbChange){ .certainty = MB_CHANGE_CERTAIN, .tree = tree, .reason = reason }, NULL, error);
+    return deliver(f, (MbChange){ .certainty = MB_CERTAIN, .tree = tree, .reason = reason }, NULL, error);
 }
 
 static size_t count_markers(MbRepo *repo, MbOid treeish, const char *path)

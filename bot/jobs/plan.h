@@ -1,0 +1,16 @@
+/* Works out what one forward merge should be, from git alone. `forward` and `replay` share it. */
+#pragma once
+
+#include "bot/jobs/resolve.h"
+
+typedef struct {
+    MbResolution *resolution; /* its tree is the one to commit, with the parents (target, source) */
+    MbCertainty certainty;    /* of the whole: never surer than the resolution */
+    /* Sentences for the commit and the pull request: where and why this is not git's merge, conflicts aside. */
+    GPtrArray *notes;
+} MbPlan;
+
+/* Writes objects, and moves no branch. The target must not contain the source yet. */
+MbPlan *mb_plan_forward(MbRepo *repo, const MbConfig *config, MbTip target, MbTip source, GError **error);
+void mb_plan_free(MbPlan *plan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbPlan, mb_plan_free)
