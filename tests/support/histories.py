@@ -169,7 +169,7 @@ def build(path: Path, seed: int, cases: Sequence[int]) -> tuple[Repo, dict[int, 
     verdicts: dict[int, str | None] = {}
     for case in cases:
         done = repo.run("merge-tree", "--write-tree", target_of(case), source_of(case))
-        assert done.returncode in (0, 1, -6), done.stderr  # git 2.39 fails an assertion on a few; that is no merge
+        assert done.returncode in (0, 1, -6), done.stderr  # a git that aborts has made no merge
         verdicts[case] = None if done.returncode else done.stdout.decode().strip()
     attributes.unlink()
     return repo, verdicts
