@@ -85,6 +85,46 @@ static bool read_states(const MbSchemaKey *key, const MbYaml *node, void *settin
     return true;
 }
 
+typedef struct {
+    MbPattern *pattern;
+    MbPathRule rule;
+} PathEntry;
+
+static void path_entry_free(void *data)
+{
+    mb_pattern_free(((PathEntry *)data)->pattern);
+    g_free(data);
+}
+
+static bool read_paths(const MbSchemaKey *key, const MbYaml *node, void *settings, GError **error)
+{
+    MbConfig *config = settings;
+    if (node->kind != MB_YAML_MAP)
+        return mb_yaml_fail(node, error, "'%s' takes lines such as '\"*.lock\": target'", key->path);
+    for (guint i = 0; i < node->keys->len; i++) {
+        const MbYaml *glob = node->keys->pdata[i];
+        g_autoptr(GError) fault = NULL;
+        int rule = 0;
+        if (!mb_schema_expect_text(key, glob, error) || !mb_schema_find_word(key, node->values->pdata[i], &rule, error))
+            return false;
+        const PathEntry entry = { mb_pattern_new_glob(glob->text, &fault), (MbPathRule)rule };
+        if (!entry.pattern)
+            return mb_yaml_fail(glob, error, "'%s': %s", key->path, fault->message);
+        g_ptr_array_add(config->forward.paths, g_memdup2(&entry, sizeof entry));
+    }
+    return true;
+}
+
+MbPathRule mb_config_path_rule(const MbConfig *config, const char *path)
+{
+    for (guint i = config->forward.paths->len; i-- > 0;) {
+        const PathEntry *entry = config->forward.paths->pdata[i];
+        if (mb_pattern_test(entry->pattern, path))
+            return entry->rule;
+    }
+    return MB_PATH_AUTO;
+}
+
 static bool read_template(const MbSchemaKey *key, const MbYaml *node, void *settings, GError **error)
 {
     g_autoptr(GError) fault = NULL;
@@ -125,6 +165,9 @@ static const MbSchemaKey keys[] = {
     KEY(branches.states, read_states, WORDS("open", "frozen", "closed")),
     KEY(forward.via, mb_schema_read_word, WORDS("pull-request", "push")),
     KEY(forward.bypass, mb_schema_read_word, WORDS("protected-source", "never", "always")),
+    KEY(forward.resolve, mb_schema_read_word, WORDS("certain", "propose", "off")),
+    KEY(forward.stale, mb_schema_read_word, WORDS("propose", "off")),
+    KEY(forward.paths, read_paths, WORDS("auto", "target", "source", "union", "never")),
     KEY(forward.labels, mb_schema_read_list, NULL),
     KEY(forward.title, read_required_template, forward_names),
     KEY(forward.body, read_optional_template, forward_names),
@@ -139,6 +182,7 @@ MbConfig *mb_config_new_default(void)
     config->branches.list = g_ptr_array_new_with_free_func(g_free);
     config->branches.skip = g_ptr_array_new_with_free_func(g_free);
     config->branches.states = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    config->forward.paths = g_ptr_array_new_with_free_func(path_entry_free);
     config->forward.labels = g_ptr_array_new_with_free_func(g_free);
     config->forward.title = g_strdup(DEFAULT_TITLE);
     config->forward.body = g_strdup("Forward merge of {source} into {target}.");
@@ -164,6 +208,7 @@ void mb_config_free(MbConfig *config)
     g_free(config->branches.last);
     g_ptr_array_unref(config->branches.skip);
     g_hash_table_unref(config->branches.states);
+    g_ptr_array_unref(config->forward.paths);
     g_ptr_array_unref(config->forward.labels);
     g_free(config->forward.title);
     g_free(config->forward.body);

@@ -27,6 +27,26 @@ typedef enum {
     MB_BYPASS_ALWAYS,
 } MbBypass;
 
+typedef enum {
+    MB_RESOLVE_CERTAIN, /* certain resolutions land */
+    MB_RESOLVE_PROPOSE, /* none lands */
+    MB_RESOLVE_OFF,
+} MbResolve;
+
+typedef enum {
+    MB_STALE_PROPOSE,
+    MB_STALE_OFF,
+} MbStale;
+
+/* What becomes of a conflict in one path. */
+typedef enum {
+    MB_PATH_AUTO,
+    MB_PATH_TARGET,
+    MB_PATH_SOURCE,
+    MB_PATH_UNION,
+    MB_PATH_NEVER,
+} MbPathRule;
+
 /* Arrays and tables are never NULL: they are empty where the file is silent. */
 typedef struct {
     char *file; /* where it was read from; NULL for the defaults */
@@ -41,6 +61,9 @@ typedef struct {
     struct {
         MbVia via;
         MbBypass bypass;
+        MbResolve resolve;
+        MbStale stale;
+        GPtrArray *paths;  /* ask mb_config_path_rule */
         GPtrArray *labels; /* put on each pull request that has to wait or needs a person */
         /* Templates (see rules/template.h), never NULL. */
         char *title;
@@ -57,5 +80,8 @@ MbConfig *mb_config_parse(const char *file, GBytes *text, GError **error);
 
 void mb_config_free(MbConfig *config);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbConfig, mb_config_free)
+
+/* The last entry of forward.paths that matches @path decides. */
+MbPathRule mb_config_path_rule(const MbConfig *config, const char *path);
 
 #define MB_CONFIG_SIZE_LIMIT (256 * 1024)

@@ -39,6 +39,29 @@ MbPattern *mb_pattern_new(const char *source, MbPatternFlags flags, GError **err
     return pattern;
 }
 
+MbPattern *mb_pattern_new_glob(const char *glob, GError **error)
+{
+    if (!*glob || *glob == '!' || strpbrk(glob, "[{\\")) {
+        mb_fail(error, MB_ERROR_CONFIG, "'%.60s' is not a path pattern; use names with /, *, ** and ? only", glob);
+        return NULL;
+    }
+    const char *slash = strchr(glob, '/');
+    g_autoptr(GString) source = g_string_new(slash && (slash[1] || slash == glob) ? "(?s)" : "(?s)(?:.*/)?");
+    for (const char *at = glob + (g_str_has_prefix(glob, "./") ? 2 : *glob == '/'); *at; at++) {
+        size_t stars = strspn(at, "*");
+        bool spans_directories = stars > 1 && at[stars] == '/';
+        if (stars > 0)
+            g_string_append(source, spans_directories ? "(?:.*/)?" : stars > 1 ? ".*" : "[^/]*");
+        else if (*at == '?')
+            g_string_append(source, "[^/]");
+        else
+            g_string_append_printf(source, "\\x%02x", (unsigned char)*at);
+        at += stars > 0 ? stars - 1 + spans_directories : 0;
+    }
+    g_string_append(source, g_str_has_suffix(glob, "/") ? ".*" : "(?:/.*)?");
+    return mb_pattern_new(source->str, MB_PATTERN_WHOLE, error);
+}
+
 void mb_pattern_free(MbPattern *pattern)
 {
     if (!pattern)

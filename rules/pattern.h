@@ -13,6 +13,10 @@ typedef enum {
 
 /* Fails with MB_ERROR_CONFIG, naming the fault and its place. A pattern may be shared between threads. */
 MbPattern *mb_pattern_new(const char *source, MbPatternFlags flags, GError **error);
+
+/* A pattern for whole paths, from a @glob as in .gitignore: `*`, `?` and `**`; without a slash it matches at any depth,
+ * and a directory covers all that is in it. Fails with MB_ERROR_CONFIG. */
+MbPattern *mb_pattern_new_glob(const char *glob, GError **error);
 void mb_pattern_free(MbPattern *pattern);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbPattern, mb_pattern_free)
 

@@ -107,6 +107,16 @@ char *mb_text_without_skip_ci(const char *text)
     return g_strchug(result);
 }
 
+char *mb_text_inert(const char *text)
+{
+    static MbPattern *live;
+    mb_pattern_builtin(&live,
+                       "(?i)((?<!\\w)@(?=\\w)|#(?=\\d)|\\bgh-(?=\\d)|/(?:issues|pull)/(?=\\d)|skip-(?=checks)|"
+                       "\\[(?=(?:skip|no) (?:ci|actions)\\]|(?:ci|actions) skip\\]))",
+                       MB_PATTERN_SEARCH);
+    return mb_pattern_replace(live, text, "$1" ZERO_WIDTH_SPACE);
+}
+
 char *mb_text_shorten(const char *text, size_t limit)
 {
     if (strlen(text) <= limit)

@@ -26,6 +26,10 @@ char *mb_text_shell_word(const char *text);
 /* Drops `[skip ci]` and each of its other spellings. */
 char *mb_text_without_skip_ci(const char *text);
 
+/* For a commit message, which has no code spans: a zero-width space goes into whatever would mention someone, link or
+ * close an issue, or skip CI. */
+char *mb_text_inert(const char *text);
+
 /* Cuts valid UTF-8 to @limit bytes, ending it with an ellipsis if it was longer. */
 char *mb_text_shorten(const char *text, size_t limit);
 

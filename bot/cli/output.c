@@ -34,6 +34,8 @@ static json_t *result_to_json(const MbResult *result)
     json_object_set_new(object, "url", mb_output_text(result->pull_url));
     json_object_set_new(object, "reason", mb_output_text(result->reason));
     json_object_set_new(object, "conflicts", mb_output_texts(result->conflicts));
+    if (result->stale)
+        json_object_set_new(object, "stale", result_to_json(result->stale));
     return object;
 }
 
@@ -43,6 +45,7 @@ static const char *colour_of(MbStatus status)
     case MB_STATUS_UP_TO_DATE:
         return "\033[2m";
     case MB_STATUS_MERGED:
+    case MB_STATUS_RESOLVED:
         return "\033[32m";
     case MB_STATUS_WAITING:
     case MB_STATUS_PROPOSED:
@@ -79,6 +82,8 @@ static void print_result(const MbResult *result)
             printf("    %s\n", shown);
         }
     }
+    if (result->stale)
+        print_result(result->stale);
     fflush(stdout);
 }
 

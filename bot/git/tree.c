@@ -150,3 +150,30 @@ GBytes *mb_blob_read(MbRepo *repo, MbOid blob, size_t limit, GError **error)
     git_odb_object_free(object);
     return g_bytes_new_take(copy, size);
 }
+
+char *mb_text_file_read(MbRepo *repo, MbEntry entry, size_t limit, GError **error)
+{
+    g_autoptr(GBytes) content = NULL;
+    if (mb_entry_is_file(entry) && !(content = mb_blob_read(repo, entry.id, limit, error)))
+        return NULL;
+    size_t size = 0;
+    if (content && strlen(g_bytes_get_data(content, &size)) == g_bytes_get_size(content))
+        return g_bytes_unref_to_data(g_steal_pointer(&content), &size);
+    mb_fail(error, MB_ERROR_CONFIG, "it is not a text file");
+    return NULL;
+}
+
+char *mb_text_file_find(MbRepo *repo, MbOid treeish, const char *path, size_t limit)
+{
+    MbEntry entry;
+    return mb_tree_find(repo, treeish, path, &entry, NULL) ? mb_text_file_read(repo, entry, limit, NULL) : NULL;
+}
+
+bool mb_text_file_write(MbRepo *repo, const char *text, MbOid *blob, GError **error)
+{
+    git_oid id;
+    if (git_blob_create_from_buffer(&id, repo->git, text, strlen(text)) < 0)
+        return mb_fail_git(error, "cannot write a file");
+    *blob = mb_oid_from_git(&id);
+    return true;
+}

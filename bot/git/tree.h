@@ -19,3 +19,12 @@ bool mb_tree_edit(MbRepo *repo, MbOid treeish, const GPtrArray *edits, MbOid *tr
 /* Returns a blob's bytes, followed by a NUL that is not counted. One of more than @limit bytes is not read: that
  * fails with MB_ERROR_CONFIG. */
 GBytes *mb_blob_read(MbRepo *repo, MbOid blob, size_t limit, GError **error);
+
+/* Returns a text file's content. An entry that is no file, is binary or has more than @limit bytes fails with
+ * MB_ERROR_CONFIG. */
+char *mb_text_file_read(MbRepo *repo, MbEntry entry, size_t limit, GError **error);
+
+/* The same by its path; NULL where there is no such text to be had, for whatever reason. */
+char *mb_text_file_find(MbRepo *repo, MbOid treeish, const char *path, size_t limit);
+
+bool mb_text_file_write(MbRepo *repo, const char *text, MbOid *blob, GError **error);

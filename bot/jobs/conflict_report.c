@@ -13,17 +13,41 @@ enum {
     QUOTE_LIMIT = 300,
 };
 
-char *mb_conflict_summary(const MbMerge *merge)
+static bool lists(const GPtrArray *files, const char *path)
 {
-    if (merge->clashes->len == 0)
-        return g_strdup(merge->doubt);
+    for (guint i = 0; i < files->len; i++)
+        if (g_str_equal(((const MbFile *)files->pdata[i])->path, path))
+            return true;
+    return false;
+}
+
+/* Returns an array that lends the MbClashes which are a person's to do. */
+static GPtrArray *find_left(const MbConflict *conflict)
+{
+    const GPtrArray *clashes = conflict->merge->clashes;
+    bool is_helped = conflict->resolution && !conflict->merge->doubt && mb_oid_is_set(conflict->merge->tree) &&
+                     conflict->resolution->settled->len < clashes->len;
+    GPtrArray *left = g_ptr_array_new();
+    for (guint i = 0; i < clashes->len; i++)
+        if (!is_helped || !lists(conflict->resolution->settled, ((const MbClash *)clashes->pdata[i])->path))
+            g_ptr_array_add(left, clashes->pdata[i]);
+    return left;
+}
+
+char *mb_conflict_summary(const MbConflict *conflict)
+{
+    g_autoptr(GPtrArray) left = find_left(conflict);
+    if (left->len == 0)
+        return g_strdup(conflict->merge->doubt ? conflict->merge->doubt : "a person has to make this merge");
     GString *text = g_string_new("conflict in ");
-    for (guint i = 0; i < MIN(merge->clashes->len, PATHS_IN_SUMMARY); i++) {
-        const MbClash *clash = merge->clashes->pdata[i];
+    for (guint i = 0; i < MIN(left->len, PATHS_IN_SUMMARY); i++) {
+        const MbClash *clash = left->pdata[i];
         g_string_append_printf(text, "%s%s (%s)", i > 0 ? ", " : "", clash->path, clash->reason);
     }
-    if (merge->clashes->len > PATHS_IN_SUMMARY)
-        g_string_append_printf(text, " and %u more", merge->clashes->len - PATHS_IN_SUMMARY);
+    if (left->len > PATHS_IN_SUMMARY)
+        g_string_append_printf(text, " and %u more", left->len - PATHS_IN_SUMMARY);
+    if (left->len < conflict->merge->clashes->len)
+        g_string_append_printf(text, "; %u more settled", conflict->merge->clashes->len - left->len);
     return g_string_free(text, false);
 }
 
@@ -40,19 +64,49 @@ static void add_command(GString *script, const char *command, ...)
     g_string_append_printf(script, "%s\n", command);
 }
 
-char *mb_conflict_commands(const MbProposal *proposal, const char *start, const char *other)
+static void add_path(GString *command, const char *magic, const char *path)
+{
+    g_autofree char *pathspec = g_strdup_printf(":(top,literal%s)%s", magic, path);
+    g_autofree char *word = g_shell_quote(pathspec);
+    g_string_append_printf(command, " %s", word);
+}
+
+/* What is wholly settled is staged. A file that is partly settled stays unmerged, with fewer markers. */
+static void add_settled(GString *script, const MbConflict *conflict)
+{
+    const GPtrArray *partly = conflict->resolution->partly_settled;
+    g_autoptr(GPtrArray) left = find_left(conflict);
+    /* Restoring overwrites files, so it must not run where the merge did not start, or started elsewhere. */
+    g_autofree char *guard = g_strdup_printf("test \"$(git rev-parse HEAD MERGE_HEAD | xargs)\" = '%s %s' &&\n",
+                                             conflict->ours.tip.hex, conflict->theirs.tip.hex);
+    g_string_append(script, guard);
+    g_string_append_printf(script, "git restore --source=%s --staged --worktree -- :/", conflict->partial.hex);
+    for (guint i = 0; conflict->resolution->certainty == MB_UNSETTLED && i < left->len; i++)
+        add_path(script, ",exclude", ((const MbClash *)left->pdata[i])->path);
+    if (partly->len > 0)
+        g_string_append_printf(script, " &&\ngit restore --source=%s --worktree --", conflict->partial.hex);
+    for (guint i = 0; i < partly->len; i++)
+        add_path(script, "", ((const MbFile *)partly->pdata[i])->path);
+    g_string_append_c(script, '\n');
+}
+
+char *mb_conflict_commands(const MbProposal *proposal, const MbConflict *conflict)
 {
     const char *remote = proposal->project->remote_name;
-    g_autofree char *message = g_strdup_printf("Merge %s into %s", other, start);
+    const char *start = conflict->ours.name;
+    /* Commits are named by id: the settled files would undo whatever came after them. */
     GString *script = g_string_new(NULL);
     if (remote) {
         add_command(script, "git fetch %s", remote);
-        add_command(script, "git switch --detach %s/%s &&", remote, start);
-        add_command(script, "git merge --no-ff --no-commit %s/%s", remote, other);
+        add_command(script, "git switch --detach %s &&", conflict->ours.tip.hex);
     } else {
         add_command(script, "git switch %s &&", start);
-        add_command(script, "git merge --no-ff --no-commit %s", other);
     }
+    add_command(script, "git merge --no-ff --no-commit %s", conflict->theirs.tip.hex);
+    if (mb_oid_is_set(conflict->partial))
+        add_settled(script, conflict);
+
+    g_autofree char *message = g_strdup_printf("Merge %s into %s", conflict->theirs.name, start);
     add_command(script, "# edit the files that conflict and git add them, then:");
     add_command(script, remote ? "git commit -m %s &&" : "git commit -m %s", message);
     if (remote)
@@ -106,26 +160,28 @@ static bool add_commits(GString *text, MbRepo *repo, GHashTable *paths, MbTip si
     return true;
 }
 
-char *mb_conflict_report(MbRepo *repo, const MbMerge *merge, MbTip ours, MbTip theirs, const char *commands,
-                         GError **error)
+char *mb_conflict_report(MbRepo *repo, const MbConflict *conflict, const char *commands, GError **error)
 {
+    const MbMerge *merge = conflict->merge;
+    g_autoptr(GPtrArray) left = find_left(conflict);
     g_autoptr(GString) text = g_string_new("### This merge needs a person\n\n");
     g_autoptr(GHashTable) paths = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < merge->clashes->len; i++) {
-        const MbClash *clash = merge->clashes->pdata[i];
+    for (guint i = 0; i < left->len; i++) {
+        const MbClash *clash = left->pdata[i];
         g_autofree char *path = quote(clash->path);
         g_autofree char *reason = mb_text_prose(clash->reason);
         g_hash_table_add(paths, clash->path);
         if (i < FILES_SHOWN)
             g_string_append_printf(text, "- %s: %s\n", path, reason);
     }
-    if (merge->clashes->len > FILES_SHOWN)
-        g_string_append_printf(text, "- and %u more\n", merge->clashes->len - FILES_SHOWN);
+    if (left->len > FILES_SHOWN)
+        g_string_append_printf(text, "- and %u more\n", left->len - FILES_SHOWN);
     if (merge->doubt) {
         g_autofree char *doubt = mb_text_prose(merge->doubt);
         g_string_append_printf(text, "\n%s\n", doubt);
     }
-    if (!add_commits(text, repo, paths, theirs, ours, error) || !add_commits(text, repo, paths, ours, theirs, error))
+    if (!add_commits(text, repo, paths, conflict->theirs, conflict->ours, error) ||
+        !add_commits(text, repo, paths, conflict->ours, conflict->theirs, error))
         return NULL;
 
     g_autofree char *script = mb_text_block("sh", commands);

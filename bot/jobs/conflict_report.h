@@ -1,16 +1,23 @@
 /* Tells people what clashes in a merge, who made the changes, and how to repair it. */
 #pragma once
 
-#include "bot/git/merge.h"
 #include "bot/jobs/proposal.h"
+#include "bot/jobs/resolve.h"
 
-/* Returns one line that names the first few clashes, or the doubt. */
-char *mb_conflict_summary(const MbMerge *merge);
+typedef struct {
+    const MbMerge *merge;
+    MbTip ours;
+    MbTip theirs;
+    const MbResolution *resolution; /* of that merge; may be NULL */
+    MbOid partial;                  /* a pushed commit whose tree has what is settled; or none */
+} MbConflict;
 
-/* Returns the shell commands that merge the branch @other into @start by hand. They push the outcome to the proposal's
- * head or, with no forge, to @start. */
-char *mb_conflict_commands(const MbProposal *proposal, const char *start, const char *other);
+/* Returns one line that names the first few clashes that are left, or the doubt. */
+char *mb_conflict_summary(const MbConflict *conflict);
+
+/* Returns the shell commands that make the merge by hand, leaving the person only what is unsettled. They push the
+ * outcome to the proposal's head or, with no forge, to our side. */
+char *mb_conflict_commands(const MbProposal *proposal, const MbConflict *conflict);
 
 /* Returns the Markdown for a pull request, which ends in @commands. */
-char *mb_conflict_report(MbRepo *repo, const MbMerge *merge, MbTip ours, MbTip theirs, const char *commands,
-                         GError **error);
+char *mb_conflict_report(MbRepo *repo, const MbConflict *conflict, const char *commands, GError **error);

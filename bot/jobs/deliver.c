@@ -61,10 +61,10 @@ static bool choose_way(Delivery *d, bool fresh, GError **error)
     return d->way != MB_WAY_NONE || fail_impossible(d, d->way_reason, error);
 }
 
-/* Checks never start on a head that says `[skip ci]`, so only a merge that lands at once may say it. */
-static char *words_for(const char *text, MbStage stage)
+/* Checks never start on a head that says `[skip ci]`, so only a clean merge that lands at once may say it. */
+static char *words_for(const Delivery *d, const char *text, MbStage stage)
 {
-    return stage == MB_STAGE_LANDING ? g_strdup(text) : mb_text_without_skip_ci(text);
+    return stage == MB_STAGE_LANDING && !d->change->is_resolved ? g_strdup(text) : mb_text_without_skip_ci(text);
 }
 
 static bool gives_tree(MbRepo *repo, MbOid target, MbOid head, MbOid tree, bool *gives, GError **error)
@@ -87,7 +87,8 @@ static bool head_serves(Delivery *d, const char *message, bool may_lag, bool *se
     g_autoptr(MbCommit) head = mb_commit_read(repo, d->proposal->head_tip, error);
     if (!head)
         return false;
-    if (head->parent_count != 2 || !mb_oid_equal(head->parents[1], d->change->source_tip))
+    if (d->change->is_merge ? head->parent_count != 2 || !mb_oid_equal(head->parents[1], d->change->source_tip)
+                            : head->parent_count != 1)
         return true;
     if (mb_oid_equal(head->parents[0], target_tip)) {
         g_autofree char *sealed = mb_seal_message(message, d->change->tree);
@@ -102,7 +103,7 @@ static bool head_serves(Delivery *d, const char *message, bool may_lag, bool *se
     return !lags || gives_tree(repo, target_tip, head->id, d->change->tree, serves, error);
 }
 
-static bool write_merge(Delivery *d, MbOid merged, const char *message, MbOid *commit, GError **error)
+static bool write_commit(Delivery *d, MbOid merged, const char *message, MbOid *commit, GError **error)
 {
     g_autofree char *sealed = mb_seal_message(message, d->change->tree);
     const MbOid parents[] = { d->proposal->target_tip, merged };
@@ -118,10 +119,10 @@ static bool choose_head(Delivery *d, MbStage stage, bool may_lag, MbOid *head, G
         *head = d->change->source_tip;
         return true;
     }
-    g_autofree char *message = words_for(d->change->message, stage);
+    g_autofree char *message = words_for(d, d->change->message, stage);
     bool serves = false;
     return head_serves(d, message, may_lag, &serves, error) &&
-           (serves || write_merge(d, d->change->source_tip, message, head, error));
+           (serves || write_commit(d, d->change->is_merge ? d->change->source_tip : MB_NO_OID, message, head, error));
 }
 
 /* Puts the head and the pull request in place. Stores false in *published if the head moved under us. */
@@ -132,14 +133,15 @@ static bool publish(Delivery *d, MbStage stage, bool may_lag, bool *published, G
         return false;
     if (!*published)
         return start_over(d, d->proposal->head);
-    g_autofree char *title = words_for(d->change->title, stage);
+    g_autofree char *title = words_for(d, d->change->title, stage);
     const MbWords words = { title, d->change->body };
     return mb_proposal_publish(d->proposal, words, stage, d->change->source_tip, error);
 }
 
 static bool report_landed(Delivery *d, MbOid commit, GError **error)
 {
-    mb_result_set(d->result, MB_STATUS_MERGED, commit, "%s", d->change->reason);
+    mb_result_set(d->result, d->change->is_resolved ? MB_STATUS_RESOLVED : MB_STATUS_MERGED, commit, "%s",
+                  d->change->reason);
     return mb_proposal_finish(d->proposal, commit, error);
 }
 
@@ -191,7 +193,7 @@ static bool ask_forge(Delivery *d, GError **error)
 {
     MbForge *forge = d->project->forge;
     const MbProposal *proposal = d->proposal;
-    g_autofree char *message = words_for(d->change->message, MB_STAGE_WAITING);
+    g_autofree char *message = words_for(d, d->change->message, MB_STAGE_WAITING);
     g_auto(GStrv) lines = g_strsplit(message, "\n", 2);
     const MbWords words = { lines[0], g_strstrip(lines[1]) };
 
@@ -229,8 +231,8 @@ static bool choose_push(Delivery *d, MbOid *commit, GError **error)
         *commit = head->id;
         return true;
     }
-    g_autofree char *message = words_for(d->change->message, MB_STAGE_WAITING);
-    return d->way != MB_WAY_PUSH || write_merge(d, head->id, message, commit, error);
+    g_autofree char *message = words_for(d, d->change->message, MB_STAGE_WAITING);
+    return d->way != MB_WAY_PUSH || write_commit(d, head->id, message, commit, error);
 }
 
 static bool land_ready(Delivery *d, GError **error)
@@ -245,7 +247,8 @@ static bool land_ready(Delivery *d, GError **error)
         return ask_forge(d, error);
     if (d->way == MB_WAY_QUEUE)
         return wait_for(d, "the merge queue");
-    return write_merge(d, d->proposal->head_tip, d->change->message, &commit, error) && report_landed(d, commit, error);
+    return write_commit(d, d->proposal->head_tip, d->change->message, &commit, error) &&
+           report_landed(d, commit, error);
 }
 
 static bool land_when_allowed(Delivery *d, bool may_lag, GError **error)

@@ -7,9 +7,11 @@
 
 typedef struct {
     MbCertainty certainty;
+    bool is_resolved; /* it is not git's own merge, so CI must see it */
     const char *source;
-    MbOid source_tip;
-    MbOid tree; /* what the target should hold, the commits that people added to the head included */
+    MbOid source_tip; /* a pull request that a person has closed stays closed until this moves */
+    bool is_merge;    /* the source's tip is its second parent */
+    MbOid tree;       /* what the target should hold, the commits that people added to the head included */
     const char *title;
     const char *body;
     const char *message; /* ends in a trailer */

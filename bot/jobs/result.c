@@ -20,6 +20,7 @@ void mb_result_free(MbResult *result)
     g_free(result->reason);
     g_ptr_array_unref(result->conflicts);
     g_free(result->commands);
+    mb_result_free(result->stale);
     g_free(result);
 }
 
@@ -40,7 +41,7 @@ const char *mb_status_get_name(MbStatus status)
     static const char *const names[] = {
         [MB_STATUS_AGAIN] = "failed",    [MB_STATUS_UP_TO_DATE] = "up-to-date", [MB_STATUS_MERGED] = "merged",
         [MB_STATUS_WAITING] = "waiting", [MB_STATUS_PROPOSED] = "proposed",     [MB_STATUS_CONFLICT] = "conflict",
-        [MB_STATUS_FAILED] = "failed",
+        [MB_STATUS_FAILED] = "failed",   [MB_STATUS_RESOLVED] = "resolved",
     };
     return names[status];
 }

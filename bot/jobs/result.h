@@ -8,13 +8,14 @@ typedef enum {
     MB_STATUS_AGAIN, /* a branch moved under us: fetch and start over. Never leaves a job. */
     MB_STATUS_UP_TO_DATE,
     MB_STATUS_MERGED,
+    MB_STATUS_RESOLVED,
     MB_STATUS_WAITING,
     MB_STATUS_PROPOSED,
     MB_STATUS_CONFLICT,
     MB_STATUS_FAILED,
 } MbStatus;
 
-typedef struct {
+typedef struct MbResult {
     char *source;
     char *target;
     MbStatus status;
@@ -22,9 +23,10 @@ typedef struct {
     int64_t pull_number; /* 0 for none */
     char *pull_url;
     char *reason;
-    MbErrorCode fault;    /* if it failed */
-    GPtrArray *conflicts; /* paths */
-    char *commands;       /* for a person to paste, or NULL */
+    MbErrorCode fault;      /* if it failed */
+    GPtrArray *conflicts;   /* paths */
+    char *commands;         /* for a person to paste, or NULL */
+    struct MbResult *stale; /* the proposal to correct old versions that a forward brought, or NULL */
 } MbResult;
 
 MbResult *mb_result_new(const char *source, const char *target);
@@ -35,3 +37,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbResult, mb_result_free)
 bool mb_result_set(MbResult *result, MbStatus status, MbOid commit, const char *format, ...) G_GNUC_PRINTF(4, 5);
 
 const char *mb_status_get_name(MbStatus status);
+
+static inline bool mb_status_has_landed(MbStatus status)
+{
+    return status == MB_STATUS_MERGED || status == MB_STATUS_RESOLVED;
+}

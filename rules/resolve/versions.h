@@ -25,6 +25,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbVersions, mb_versions_free)
 void mb_versions_learn(MbVersions *versions, const char *path, const char *before, const char *after, bool in_bump);
 void mb_versions_conclude(MbVersions *versions);
 
+/* To find that commit: whether the file at @path may show it, and whether a change to such a file does. */
+bool mb_versions_may_declare(const MbVersions *versions, const char *path);
+bool mb_versions_is_bump(const MbVersions *versions, const char *path, const char *before, const char *after);
+
 /* The two lines (25.10 and 25.12); either may be unknown. */
 MbNumber mb_versions_source_line(const MbVersions *versions);
 MbNumber mb_versions_target_line(const MbVersions *versions);

@@ -194,7 +194,7 @@ def test_a_later_push_that_clashes_with_the_repair_leaves_the_head_alone(origin,
 
     assert hosted_bot.forward(SOURCE).statuses == ["conflict"]
 
-    assert origin.tip(HEAD) == theirs and f"git switch --detach origin/{HEAD}" in hosted.pulls[0].body
+    assert origin.tip(HEAD) == theirs and f"git switch --detach {theirs}" in hosted.pulls[0].body
 
 
 def test_a_repair_with_conflict_markers_does_not_land(origin, clash, hosted_bot):

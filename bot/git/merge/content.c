@@ -27,7 +27,6 @@ static void texts_clear(Texts *texts)
     g_bytes_unref(texts->source);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Texts, texts_clear)
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(git_merge_file_result, git_merge_file_result_free)
 
 bool mb_content_is_binary(GBytes *content)
 {

@@ -92,10 +92,8 @@ bool mb_review(const MbContentMerge *merge, MbOid target, const MbOpinion *opini
         if ((change->clash || !mb_entry_equal(change->result, wanted)) &&
             !mb_content_try_to_match(merge, change, wanted, error))
             return false;
-        /* Among real clashes, one more that only we see is no reason to distrust the paths that merged. */
-        bool differs = change->clash ? opinion->clean || change->clash_kind != MB_CLASH_CONTENT
-                                     : !mb_entry_equal(change->result, wanted) ||
-                                           (edited && mb_entry_equal(change->before, wanted));
+        bool differs = change->clash || !mb_entry_equal(change->result, wanted) ||
+                       (edited && mb_entry_equal(change->before, wanted));
         if (differs && !*doubt)
             *doubt = g_strdup_printf("git and mergebot merge '%s' differently.", change->path);
     }

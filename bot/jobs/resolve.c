@@ -1,0 +1,146 @@
+/* Settles the clashes of a merge as far as rules/resolve can. */
+#include "bot/jobs/resolve.h"
+
+#include "bot/git/chunks.h"
+#include "bot/git/tree.h"
+#include "bot/jobs/learn.h"
+
+enum {
+    FILE_SIZE_LIMIT = 8 * 1024 * 1024,
+    CLASH_LIMIT = 2000,
+};
+
+typedef struct {
+    MbRepo *repo;
+    const MbVersions *versions;
+    MbResolution *resolution;
+} Job;
+
+void mb_resolution_free(MbResolution *resolution)
+{
+    if (!resolution)
+        return;
+    mb_merge_free(resolution->merge);
+    g_ptr_array_unref(resolution->hunks);
+    g_ptr_array_unref(resolution->settled);
+    g_ptr_array_unref(resolution->partly_settled);
+    g_free(resolution);
+}
+
+static bool leave(Job *job, const MbClash *clash, const char *why)
+{
+    mb_hunks_add(job->resolution->hunks, clash->path, 0, MB_UNSETTLED, why);
+    return true;
+}
+
+static bool take_whole(Job *job, const MbClash *clash, MbEntry entry, MbCertainty certainty, const char *rule)
+{
+    mb_hunks_add(job->resolution->hunks, clash->path, 0, certainty, rule);
+    mb_files_add(job->resolution->settled, clash->path, entry);
+    return true;
+}
+
+static bool settle_content(Job *job, const MbClash *clash, MbTexts texts, bool takes_union, GError **error)
+{
+    g_autoptr(GPtrArray) chunks = mb_chunks_merge(texts, error);
+    if (!chunks)
+        return false;
+    const MbConflictedFile file = { clash->path, texts, clash->base.mode == MB_MODE_ABSENT, chunks, takes_union };
+    g_autoptr(GPtrArray) hunks = mb_hunks_new();
+    g_autofree char *text = mb_file_settle(job->versions, &file, hunks);
+
+    bool has_progress = false;
+    for (guint i = 0; i < hunks->len; i++)
+        has_progress |= ((const MbHunk *)hunks->pdata[i])->certainty != MB_UNSETTLED;
+    MbEntry entry = { .mode = clash->target.mode == clash->base.mode ? clash->source.mode : clash->target.mode };
+    if (text && has_progress) {
+        if (!mb_text_file_write(job->repo, text, &entry.id, error))
+            return false;
+        bool is_whole = mb_hunks_certainty(hunks) != MB_UNSETTLED;
+        mb_files_add(is_whole ? job->resolution->settled : job->resolution->partly_settled, clash->path, entry);
+    }
+    g_ptr_array_extend_and_steal(job->resolution->hunks, g_steal_pointer(&hunks));
+    return true;
+}
+
+static char *read_side(MbRepo *repo, MbEntry entry, GError **error)
+{
+    return entry.mode == MB_MODE_ABSENT ? g_strdup("") : mb_text_file_read(repo, entry, FILE_SIZE_LIMIT, error);
+}
+
+static bool settle_text(Job *job, const MbClash *clash, bool takes_union, GError **error)
+{
+    g_autofree char *base = read_side(job->repo, clash->base, error);
+    g_autofree char *target = base ? read_side(job->repo, clash->target, error) : NULL;
+    g_autofree char *source = target ? read_side(job->repo, clash->source, error) : NULL;
+    if (!source)
+        return false;
+    const MbTexts texts = { base, target, source };
+    if (clash->kind == MB_CLASH_CONTENT)
+        return settle_content(job, clash, texts, takes_union, error);
+
+    bool mode_changed = clash->target.mode != clash->base.mode && clash->source.mode != clash->base.mode;
+    if (mode_changed || !mb_file_settle_deletion(job->versions, clash->path, texts, job->resolution->hunks))
+        return leave(job, clash, clash->reason);
+    mb_files_add(job->resolution->settled, clash->path, (MbEntry){ 0 });
+    return true;
+}
+
+static bool settle(Job *job, const MbConfig *config, const MbClash *clash, GError **error)
+{
+    MbPathRule rule = mb_config_path_rule(config, clash->path);
+    if (rule == MB_PATH_NEVER || clash->kind == MB_CLASH_LAYOUT)
+        return leave(job, clash, rule == MB_PATH_NEVER ? "forward.paths says: never" : clash->reason);
+    if (rule == MB_PATH_TARGET)
+        return take_whole(job, clash, clash->target, MB_CERTAIN, "forward.paths says: target");
+    if (rule == MB_PATH_SOURCE)
+        return take_whole(job, clash, clash->source, MB_CERTAIN, "forward.paths says: source");
+    if (clash->kind == MB_CLASH_SUBMODULE) /* its history, which could tell more, is in another repository */
+        return take_whole(job, clash, clash->target, MB_LIKELY, "both sides moved a submodule; the target's stays");
+    if (clash->kind == MB_CLASH_BINARY)
+        return leave(job, clash, clash->reason);
+
+    g_autoptr(GError) fault = NULL;
+    if (settle_text(job, clash, rule == MB_PATH_UNION, &fault))
+        return true;
+    /* A file that is too large, or that a partial copy lacks, is for a person like any other. */
+    g_autofree char *why = g_strdup_printf("%s; %s", clash->reason, fault->message);
+    if (fault->code == MB_ERROR_CONFIG || clash->kind == MB_CLASH_DELETED)
+        return leave(job, clash, why);
+    g_propagate_error(error, g_steal_pointer(&fault));
+    return false;
+}
+
+static bool settle_all(MbRepo *repo, const MbConfig *config, MbTip target, MbTip source, MbResolution *resolution,
+                       GError **error)
+{
+    const GPtrArray *clashes = resolution->merge->clashes;
+    bool tries = config->forward.resolve != MB_RESOLVE_OFF && clashes->len <= CLASH_LIMIT;
+    g_autoptr(MbVersions) versions = tries ? mb_learn_ends(repo, config, target, source, error) : NULL;
+    if (tries && (!versions || !mb_learn_steps(repo, target, source, versions, error)))
+        return false;
+    Job job = { repo, versions, resolution };
+    for (guint i = 0; i < clashes->len; i++) {
+        const MbClash *clash = clashes->pdata[i];
+        if (!(tries ? settle(&job, config, clash, error) : leave(&job, clash, clash->reason)))
+            return false;
+    }
+    return true;
+}
+
+MbResolution *mb_resolve(MbRepo *repo, const MbConfig *config, MbMerge *merge, MbTip target, MbTip source,
+                         GError **error)
+{
+    g_autoptr(MbResolution) resolution = g_new(MbResolution, 1);
+    *resolution = (MbResolution){ merge, MB_CERTAIN, MB_NO_OID, mb_hunks_new(), mb_files_new(), mb_files_new() };
+    if (merge->clashes->len > 0 && !settle_all(repo, config, target, source, resolution, error))
+        return NULL;
+
+    resolution->certainty = merge->doubt ? MB_UNSETTLED : mb_hunks_certainty(resolution->hunks);
+    if (merge->clashes->len > 0 && config->forward.resolve == MB_RESOLVE_PROPOSE)
+        resolution->certainty = MAX(resolution->certainty, MB_LIKELY);
+    if (resolution->certainty != MB_UNSETTLED &&
+        !mb_tree_edit(repo, merge->tree, resolution->settled, &resolution->tree, error))
+        return NULL;
+    return g_steal_pointer(&resolution);
+}

@@ -1,0 +1,115 @@
+/* Puts a line of the source's into the target's version, as far as the evidence goes. */
+#include "rules/resolve/evidence.h"
+
+#include <string.h>
+
+#include "rules/pattern.h"
+
+/* `<version>` stands before every dependency's number as well as the project's. */
+static bool is_generic(const char *key)
+{
+    static MbPattern *generic;
+    mb_pattern_builtin(&generic, "|version|ver|rev|tag|ref|release|from|to", MB_PATTERN_WHOLE);
+    return mb_pattern_test(generic, key);
+}
+
+/* Prose speaks of past releases as often as of the present one. */
+static bool is_prose(const char *path)
+{
+    static MbPattern *prose;
+    mb_pattern_builtin(&prose, "(?i)\\.(?:md|markdown|rst|adoc|html?|ipynb)$", MB_PATTERN_SEARCH);
+    return mb_pattern_test(prose, path);
+}
+
+static bool fits(const MbStep *step, const MbToken *token)
+{
+    if (step->is_branch || token->kind == MB_TOKEN_BRANCH)
+        return step->is_branch && token->kind == MB_TOKEN_BRANCH;
+    return mb_number_covers(mb_number_minor_line(mb_number_parse(step->from, ".")), token->number);
+}
+
+static bool proves(const MbVersions *versions, const MbStep *step, const MbToken *token)
+{
+    if (step->is_branch || mb_versions_are_distinctive(versions))
+        return true;
+    return step->in_bump && (!is_generic(token->key) || g_str_equal(step->from, token->text));
+}
+
+bool mb_versions_vouch_for(const MbVersions *versions, const MbToken *token)
+{
+    const GPtrArray *steps = g_hash_table_lookup(versions->by_key, token->key);
+    for (guint i = 0; steps && i < steps->len; i++)
+        if (fits(steps->pdata[i], token) && proves(versions, steps->pdata[i], token))
+            return true;
+    return false;
+}
+
+static int likeness(const MbStep *step, const char *path, const MbToken *token)
+{
+    return 4 * g_str_equal(step->path, path) + 2 * g_str_equal(step->from, token->text) +
+           g_str_equal(step->link, token->link);
+}
+
+static const MbStep *find_by_name(const MbVersions *versions, const char *path, const MbToken *token)
+{
+    const GPtrArray *steps = g_hash_table_lookup(versions->by_key, token->key);
+    const MbStep *best = NULL;
+    for (guint i = 0; steps && i < steps->len; i++) {
+        const MbStep *step = steps->pdata[i];
+        if (fits(step, token) && (!best || likeness(step, path, token) > likeness(best, path, token)))
+            best = step;
+    }
+    return best;
+}
+
+/* A new sibling, `cuvs==24.10.*` beside `rmm==24.10.*`, has only its shape to go by. */
+static const MbStep *find_by_shape(const MbVersions *versions, const char *path, const MbToken *token)
+{
+    const MbStep *best = NULL;
+    for (guint i = 0; mb_versions_are_distinctive(versions) && i < versions->steps->len; i++) {
+        const MbStep *step = versions->steps->pdata[i];
+        bool is_alike = g_str_equal(step->from, token->text) && g_str_equal(step->link, token->link) &&
+                        mb_number_covers(versions->target, mb_number_parse(step->to, "."));
+        if (is_alike && *token->link && (!best || g_str_equal(step->path, path)))
+            best = step;
+    }
+    return best;
+}
+
+MbCarry mb_versions_carry_token(const MbVersions *versions, const char *path, const MbToken *token, char **text)
+{
+    *text = NULL;
+    if (token->owner != MB_OF_SOURCE || token->is_dated)
+        return MB_CARRY_NOTHING;
+    const MbStep *named = find_by_name(versions, path, token);
+    const MbStep *step = named ? named : find_by_shape(versions, path, token);
+    bool is_plain = mb_versions_are_distinctive(versions) || !is_generic(token->key) || token->kind == MB_TOKEN_BRANCH;
+    if (!step || (named && !mb_versions_vouch_for(versions, token)))
+        return MB_CARRY_UNKNOWN;
+
+    bool exact = true;
+    MbNumber line =
+        token->kind == MB_TOKEN_COMPANION ? mb_number_minor_line(mb_number_parse(step->to, ".")) : versions->target;
+    *text = step->is_branch ? g_strdup(step->to) : mb_token_respell(token, line, mb_token_is_padded(step->to), &exact);
+    bool is_same_place = g_str_equal(step->path, path) && g_str_equal(step->link, token->link) && !is_prose(path);
+    return named && exact && is_plain && is_same_place ? MB_CARRY_CERTAIN : MB_CARRY_LIKELY;
+}
+
+MbCarry mb_versions_carry(const MbVersions *versions, const char *path, const char *line, char **result)
+{
+    g_autoptr(GPtrArray) tokens = mb_versions_find_tokens(versions, line, false);
+    GString *carried = g_string_new(NULL);
+    MbCarry verdict = MB_CARRY_NOTHING;
+    size_t done = 0;
+    for (guint i = 0; i < tokens->len; i++) {
+        const MbToken *token = tokens->pdata[i];
+        g_autofree char *text = NULL;
+        MbCarry carry = mb_versions_carry_token(versions, path, token, &text);
+        verdict = MAX(verdict, carry);
+        g_string_append_len(carried, line + done, (gssize)(token->start - done));
+        g_string_append(carried, text ? text : token->text);
+        done = token->start + strlen(token->text);
+    }
+    *result = g_string_free(g_string_append(carried, line + done), false);
+    return verdict;
+}

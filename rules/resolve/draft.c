@@ -1,0 +1,233 @@
+/* Decides, version by version, whose stands where at most one side made a real edit. */
+#include "rules/resolve/draft.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define TARGETS_VERSION_STAYS "the target keeps its own version"
+#define EDIT_IN_TARGETS_VERSION "the source's edit, in the target's version"
+#define MAYBE_NOT_OURS "a number that is the project's version may be a dependency's here"
+
+void mb_draft_note(MbDraft *draft, MbCertainty certainty, const char *rule)
+{
+    if (draft->rule && certainty <= draft->certainty)
+        return;
+    draft->certainty = certainty;
+    draft->rule = rule;
+}
+
+static bool same(const MbToken *a, const MbToken *b)
+{
+    return g_str_equal(a->text, b->text);
+}
+
+/* Notes that the target's version overrides @token. */
+static void override(MbDraft *draft, const MbToken *token, const char *rule)
+{
+    bool is_ours = token->owner != MB_OF_SOURCE || mb_versions_vouch_for(draft->versions, token);
+    mb_draft_note(draft, is_ours ? MB_CERTAIN : MB_LIKELY, is_ours ? rule : MAYBE_NOT_OURS);
+}
+
+static long last_year(const char *years)
+{
+    return strtol(years + strlen(years) - strlen("2000"), NULL, 10);
+}
+
+static char *unite_years(MbDraft *draft, const MbToken *a, const MbToken *b)
+{
+    long first = MIN(strtol(a->text, NULL, 10), strtol(b->text, NULL, 10));
+    long last = MAX(last_year(a->text), last_year(b->text));
+    bool is_range = strchr(a->text, '-') || strchr(b->text, '-');
+    mb_draft_note(draft, MB_CERTAIN, "copyright years are joined");
+    if (!is_range) /* the project names one year only */
+        return g_strdup_printf("%ld", last);
+    return g_strdup_printf("%ld%s%ld", first, strchr(a->text, ' ') || strchr(b->text, ' ') ? " - " : "-", last);
+}
+
+/* Both sides have a token of their own making at one place. @base is NULL on a line that both added. */
+static char *choose_between(MbDraft *draft, const MbToken *base, const MbToken *target, const MbToken *source)
+{
+    if (same(target, source))
+        return g_strdup(target->text);
+    if (target->kind == MB_TOKEN_YEARS)
+        return unite_years(draft, target, source);
+
+    if (target->owner != MB_OF_TARGET || source->owner != MB_OF_SOURCE)
+        mb_draft_note(draft, MB_UNSETTLED, "both sides set a different version");
+    else if (source->kind == MB_TOKEN_COMPANION && base && mb_number_compare(base->number, source->number) != 0)
+        mb_draft_note(draft, MB_LIKELY, "the source moved a companion that the target has taken further");
+    else if (base || !mb_versions_are_distinctive(draft->versions))
+        override(draft, base && source->kind != MB_TOKEN_BRANCH ? base : source, TARGETS_VERSION_STAYS);
+    else
+        mb_draft_note(draft, MB_CERTAIN, TARGETS_VERSION_STAYS);
+    return g_strdup(target->text);
+}
+
+static char *choose(MbDraft *draft, const MbToken *base, const MbToken *target, const MbToken *source)
+{
+    if (!base || (!same(base, target) && !same(base, source)))
+        return choose_between(draft, base, target, source);
+    if (!same(target, source))
+        mb_draft_note(draft, MB_CERTAIN, "each side keeps its change; one of them is only a version");
+    bool would_go_back = target->owner == MB_OF_TARGET && source->owner == MB_OF_SOURCE;
+    return g_strdup(same(base, source) || would_go_back ? target->text : source->text);
+}
+
+/* Appends what lies before @token in @piece, from *done on, and then @text in its place. */
+static void put(MbDraft *draft, const char *piece, size_t *done, const MbToken *token, const char *text)
+{
+    g_string_append_len(draft->text, piece + *done, (gssize)(token->start - *done));
+    g_string_append(draft->text, text);
+    *done = token->start + strlen(token->text);
+}
+
+/* Equal masks mean as many tokens, unless a text spells a placeholder itself. */
+static bool pairs_up(MbDraft *draft, const GPtrArray *a, const GPtrArray *b)
+{
+    if (a->len != b->len)
+        mb_draft_note(draft, MB_UNSETTLED, "the text holds control characters");
+    return a->len == b->len;
+}
+
+static void merge_alike(MbDraft *draft, const MbRun *base, MbRun target, MbRun source)
+{
+    for (guint i = 0; i < target.texts.count; i++) {
+        const GPtrArray *tokens = target.tokens[i];
+        if (!pairs_up(draft, tokens, source.tokens[i]) || (base && !pairs_up(draft, tokens, base->tokens[i])))
+            return;
+        size_t done = 0;
+        for (guint j = 0; j < tokens->len; j++) {
+            g_autofree char *text =
+                choose(draft, base ? base->tokens[i]->pdata[j] : NULL, tokens->pdata[j], source.tokens[i]->pdata[j]);
+            put(draft, target.texts.items[i], &done, tokens->pdata[j], text);
+        }
+        g_string_append(draft->text, target.texts.items[i] + done);
+    }
+}
+
+void mb_draft_keep(MbDraft *draft, MbRuns runs)
+{
+    merge_alike(draft, &runs.base, runs.target, runs.source);
+}
+
+void mb_draft_take_both(MbDraft *draft, MbRuns runs)
+{
+    merge_alike(draft, NULL, runs.target, runs.source);
+}
+
+void mb_draft_take_target(MbDraft *draft, MbRuns runs)
+{
+    g_autoptr(GPtrArray) base = mb_run_tokens(runs.base);
+    g_autoptr(GPtrArray) source = mb_run_tokens(runs.source);
+    g_autoptr(GPtrArray) target = mb_run_tokens(runs.target);
+    for (guint i = 0; pairs_up(draft, base, source) && i < base->len; i++) {
+        const MbToken *was = base->pdata[i];
+        if (same(was, source->pdata[i]))
+            continue;
+        bool is_still_there = false;
+        for (guint j = 0; j < target->len && !is_still_there; j++)
+            is_still_there = ((const MbToken *)target->pdata[j])->owner != MB_OF_TARGET && same(was, target->pdata[j]);
+        if (is_still_there)
+            mb_draft_note(draft, MB_LIKELY, "the target's edit is kept, and the source's new number for it is not");
+        else
+            override(draft, was, "the source changed only its version; the target's edit is kept");
+    }
+    g_autofree char *text = mb_span_join(runs.target.texts);
+    g_string_append(draft->text, text);
+}
+
+/* The base's tokens in a stretch that the source edited, with what the target made of each. */
+typedef struct {
+    GPtrArray *base;
+    GPtrArray *target;
+    bool *is_used;
+    bool may_be_renamed; /* the edit has no more tokens than the base, so a new name may be an old place */
+} Places;
+
+/* Returns the index of the base's token that @token continues, or -1. */
+static int find_place(const Places *places, const MbToken *token)
+{
+    int renamed = -1;
+    for (guint i = 0; i < places->base->len; i++) {
+        const MbToken *was = places->base->pdata[i];
+        if (places->is_used[i] || was->kind != token->kind || was->owner != token->owner)
+            continue;
+        if (g_str_equal(was->key, token->key))
+            return (int)i;
+        if (renamed < 0 && places->may_be_renamed && same(was, token) && !token->is_dated)
+            renamed = (int)i;
+    }
+    return renamed;
+}
+
+static char *carry_new(MbDraft *draft, const MbToken *token)
+{
+    char *text = NULL;
+    switch (mb_versions_carry_token(draft->versions, draft->path, token, &text)) {
+    case MB_CARRY_NOTHING:
+        break;
+    case MB_CARRY_CERTAIN:
+        mb_draft_note(draft, MB_CERTAIN, EDIT_IN_TARGETS_VERSION);
+        break;
+    case MB_CARRY_LIKELY:
+        mb_draft_note(draft, MB_LIKELY, "a new line is put into the target's version, like its neighbours");
+        break;
+    case MB_CARRY_UNKNOWN:
+        mb_draft_note(draft, MB_LIKELY, "a new line keeps the source's number, which may be the project's version");
+        break;
+    }
+    return text ? text : g_strdup(token->text);
+}
+
+static char *carry(MbDraft *draft, const Places *places, const MbToken *token)
+{
+    int place = find_place(places, token);
+    if (place < 0)
+        return carry_new(draft, token);
+    places->is_used[place] = true;
+    const MbToken *was = places->base->pdata[place];
+    const MbToken *now = places->target->pdata[place];
+    if (same(was, now))
+        return g_strdup(token->text);
+    if (token->kind == MB_TOKEN_YEARS)
+        return unite_years(draft, now, token);
+
+    override(draft, was, EDIT_IN_TARGETS_VERSION);
+    bool is_named_alike = g_str_equal(was->key, token->key) || mb_versions_vouch_for(draft->versions, token);
+    if (!is_named_alike && !mb_versions_are_distinctive(draft->versions))
+        mb_draft_note(draft, MB_LIKELY, MAYBE_NOT_OURS);
+    if (same(was, token))
+        return g_strdup(now->text);
+    if (mb_token_is_padded(was->text) == mb_token_is_padded(token->text))
+        return choose_between(draft, was, now, token);
+    bool exact = true; /* the source has changed the spelling: 26.06 to 26.6 */
+    return mb_token_respell(token, now->number, false, &exact);
+}
+
+void mb_draft_take_source(MbDraft *draft, MbRuns runs)
+{
+    g_autoptr(GPtrArray) base = mb_run_tokens(runs.base);
+    g_autoptr(GPtrArray) target = mb_run_tokens(runs.target);
+    g_autoptr(GPtrArray) source = mb_run_tokens(runs.source);
+    if (!pairs_up(draft, base, target))
+        return;
+    g_autofree bool *is_used = g_new0(bool, base->len + 1);
+    const Places places = { base, target, is_used, source->len <= base->len };
+    for (guint i = 0; i < runs.source.texts.count; i++) {
+        size_t done = 0;
+        for (guint j = 0; j < runs.source.tokens[i]->len; j++) {
+            g_autofree char *text = carry(draft, &places, runs.source.tokens[i]->pdata[j]);
+            put(draft, runs.source.texts.items[i], &done, runs.source.tokens[i]->pdata[j], text);
+        }
+        g_string_append(draft->text, runs.source.texts.items[i] + done);
+    }
+    /* Pointing a line at a feature branch or a fixed release instead is often meant for the older branch alone. */
+    for (guint i = 0; i < base->len; i++) {
+        if (is_used[i] || same(base->pdata[i], target->pdata[i]))
+            continue;
+        if (runs.source.texts.count > 0)
+            mb_draft_note(draft, MB_LIKELY, "the source replaced the project's version by something else");
+        else
+            override(draft, base->pdata[i], "the source deleted what the target had only re-versioned");
+    }
+}

@@ -1,0 +1,18 @@
+/* Settles one conflicting hunk. It is certain only if git would have merged it had neither side touched a version. */
+#pragma once
+
+#include "rules/resolve/versions.h"
+
+typedef struct {
+    MbCertainty certainty;
+    const char *rule;
+    char *text; /* NULL if unsettled; the caller frees it */
+} MbSettlement;
+
+typedef enum {
+    MB_HUNK_INSIDE,
+    MB_HUNK_AT_END,
+    MB_HUNK_NEW_FILE, /* both sides added the file */
+} MbHunkPlace;
+
+MbSettlement mb_lines_settle(const MbVersions *versions, const char *path, MbTexts texts, MbHunkPlace place);
