@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "rules/resolve/release_only.h"
 #include "rules/schema.h"
 #include "rules/template.h"
 
@@ -149,6 +150,27 @@ static bool read_required_template(const MbSchemaKey *key, const MbYaml *node, v
     return true;
 }
 
+static bool read_optional_text(const MbSchemaKey *key, const MbYaml *node, void *settings, GError **error)
+{
+    return mb_schema_is_none(node) ? clear_text(key, settings) : mb_schema_read_text(key, node, settings, error);
+}
+
+static bool read_optional_pattern(const MbSchemaKey *key, const MbYaml *node, void *settings, GError **error)
+{
+    MbPattern **field = &MB_SCHEMA_FIELD(MbPattern *, key, settings);
+    if (!mb_schema_expect_text(key, node, error))
+        return false;
+    g_clear_pointer(field, mb_pattern_free);
+    g_autofree char *source = g_strdup(node->text);
+    if (g_str_has_suffix(source, "\n")) /* a block of YAML */
+        g_strchomp(source);
+    if (mb_schema_is_none(node) || !*source)
+        return true;
+    g_autoptr(GError) fault = NULL;
+    *field = mb_pattern_new(source, MB_PATTERN_SEARCH, &fault);
+    return *field || mb_yaml_fail(node, error, "'%s' is %s", key->path, fault->message);
+}
+
 static const char *const forward_names[] = { "source", "target", "source_commit", "target_commit", NULL };
 
 /* A key's path is its field's. Words stand in the order of their enum. */
@@ -173,6 +195,8 @@ static const MbSchemaKey keys[] = {
     KEY(forward.body, read_optional_template, forward_names),
     KEY(forward.comment, read_optional_template, forward_names),
     KEY(forward.message, read_required_template, forward_names),
+    { "forward.release-only.label", read_optional_text, offsetof(MbConfig, forward.release_only.label), NULL },
+    { "forward.release-only.subject", read_optional_pattern, offsetof(MbConfig, forward.release_only.subject), NULL },
     { 0 },
 };
 
@@ -188,6 +212,7 @@ MbConfig *mb_config_new_default(void)
     config->forward.body = g_strdup("Forward merge of {source} into {target}.");
     config->forward.comment = g_strdup("**SUCCESS** - auto-merge");
     config->forward.message = g_strdup(DEFAULT_TITLE);
+    config->forward.release_only.subject = mb_pattern_new(MB_RELEASE_SUBJECT, MB_PATTERN_SEARCH, NULL);
     return config;
 }
 
@@ -214,5 +239,7 @@ void mb_config_free(MbConfig *config)
     g_free(config->forward.body);
     g_free(config->forward.comment);
     g_free(config->forward.message);
+    g_free(config->forward.release_only.label);
+    mb_pattern_free(config->forward.release_only.subject);
     g_free(config);
 }

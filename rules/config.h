@@ -70,6 +70,10 @@ typedef struct {
         char *body;
         char *comment; /* once landed; "" for no comment */
         char *message; /* of the merge commit */
+        struct {
+            char *label;        /* NULL or "": the forge is not asked */
+            MbPattern *subject; /* of release commits; NULL for none */
+        } release_only;
     } forward;
 } MbConfig;
 

@@ -66,6 +66,16 @@ GPtrArray *mb_forge_find_pulls(MbForge *forge, const char *head, const char *bas
     return forge->operations->find_pulls(forge, head, base, error);
 }
 
+GPtrArray *mb_forge_find_labelled(MbForge *forge, const char *base, const char *label, int64_t since, GError **error)
+{
+    return forge->operations->find_labelled(forge, base, label, since, error);
+}
+
+GPtrArray *mb_forge_list_pull_messages(MbForge *forge, const MbPull *pull, GError **error)
+{
+    return forge->operations->list_pull_messages(forge, pull, error);
+}
+
 MbPull *mb_forge_get_pull(MbForge *forge, int64_t number, bool await_verdict, GError **error)
 {
     for (int attempt = 0;; attempt++) {

@@ -87,6 +87,13 @@ bool mb_forge_read_protection(MbForge *forge, const char *branch, bool fresh, Mb
  * whatever their state. */
 GPtrArray *mb_forge_find_pulls(MbForge *forge, const char *head, const char *base, GError **error);
 
+/* Returns the merged pull requests into @base that have @label, each with its merge commit: at least those that have
+ * changed since the time @since. */
+GPtrArray *mb_forge_find_labelled(MbForge *forge, const char *base, const char *label, int64_t since, GError **error);
+
+/* Returns the messages of its commits that are no merges, oldest first. */
+GPtrArray *mb_forge_list_pull_messages(MbForge *forge, const MbPull *pull, GError **error);
+
 /* With @await_verdict, asks again a few times while an open pull request's readiness is unknown. */
 MbPull *mb_forge_get_pull(MbForge *forge, int64_t number, bool await_verdict, GError **error);
 

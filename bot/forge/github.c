@@ -6,6 +6,8 @@
 static const MbForgeOperations operations = {
     .read_protection = mb_github_read_protection,
     .find_pulls = mb_github_find_pulls,
+    .find_labelled = mb_github_find_labelled,
+    .list_pull_messages = mb_github_list_pull_messages,
     .get_pull = mb_github_get_pull,
     .open_pull = mb_github_open_pull,
     .edit_pull = mb_github_edit_pull,

@@ -11,6 +11,8 @@ bool mb_github_read_protection(MbForge *forge, const char *branch, bool fresh, M
 
 /* github_pulls.c */
 GPtrArray *mb_github_find_pulls(MbForge *forge, const char *head, const char *base, GError **error);
+GPtrArray *mb_github_find_labelled(MbForge *forge, const char *base, const char *label, int64_t since, GError **error);
+GPtrArray *mb_github_list_pull_messages(MbForge *forge, const MbPull *pull, GError **error);
 MbPull *mb_github_get_pull(MbForge *forge, int64_t number, GError **error);
 MbPull *mb_github_open_pull(MbForge *forge, const char *head, const char *base, MbWords words, GError **error);
 bool mb_github_edit_pull(MbForge *forge, const MbPull *pull, MbWords words, GError **error);

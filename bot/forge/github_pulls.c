@@ -6,6 +6,8 @@
 enum {
     TITLE_LIMIT = 256, /* characters; counted in bytes here, which is never more */
     NEW_HEAD_RETRIES = 3,
+    PAGE_SIZE = 100,
+    PAGE_LIMIT = 100,
 };
 
 static MbReadiness readiness_of(const json_t *json)
@@ -104,6 +106,75 @@ GPtrArray *mb_github_find_pulls(MbForge *forge, const char *head, const char *ba
             g_ptr_array_add(pulls, g_steal_pointer(&pull));
     }
     return g_steal_pointer(&pulls);
+}
+
+static bool has_label(const json_t *pull, const char *label)
+{
+    const json_t *labels = json_object_get(pull, "labels");
+    for (size_t i = 0; i < json_array_size(labels); i++) {
+        const char *name = mb_json_get_text(json_array_get(labels, i), "name");
+        if (name && g_ascii_strcasecmp(name, label) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool changed_before(const json_t *pull, int64_t time)
+{
+    const char *text = mb_json_get_text(pull, "updated_at");
+    g_autoptr(GDateTime) updated = text ? g_date_time_new_from_iso8601(text, NULL) : NULL;
+    return updated && g_date_time_to_unix(updated) < time;
+}
+
+/* The search API could filter by label, but it lags behind a merge, and a forward follows one at once. */
+GPtrArray *mb_github_find_labelled(MbForge *forge, const char *base, const char *label, int64_t since, GError **error)
+{
+    g_autoptr(GPtrArray) pulls = mb_pulls_new();
+    g_autofree char *base_part = mb_rest_escape(base);
+    for (int page = 1; page <= PAGE_LIMIT; page++) {
+        g_autofree char *path = g_strdup_printf(
+            "/pulls?state=closed&base=%s&sort=updated&direction=desc&per_page=%d&page=%d", base_part, PAGE_SIZE, page);
+        g_autoptr(MbReply) reply = mb_rest_get(forge->rest, path, error);
+        if (!mb_reply_check(reply, error) ||
+            (!json_is_array(reply->json) && !mb_reply_fail_nonsense(reply, "a list of pull requests", error)))
+            return NULL;
+        size_t count = json_array_size(reply->json);
+        for (size_t i = 0; i < count; i++) {
+            const json_t *item = json_array_get(reply->json, i);
+            if (!mb_json_get_text(item, "merged_at") || !has_label(item, label))
+                continue;
+            MbPull *pull = parse_pull(reply, item, error);
+            if (!pull)
+                return NULL;
+            pull->merge_commit = mb_oid_parse(mb_json_get_text(item, "merge_commit_sha"));
+            g_ptr_array_add(pulls, pull);
+        }
+        if (count < PAGE_SIZE || changed_before(json_array_get(reply->json, count - 1), since))
+            return g_steal_pointer(&pulls);
+    }
+    mb_fail(error, MB_ERROR_FORGE, "'%s' has more than %d pull requests to search for the label; merge it once by hand",
+            base, PAGE_LIMIT * PAGE_SIZE);
+    return NULL;
+}
+
+GPtrArray *mb_github_list_pull_messages(MbForge *forge, const MbPull *pull, GError **error)
+{
+    g_autofree char *path = g_strdup_printf("/pulls/%" PRId64 "/commits", pull->number);
+    g_autoptr(MbReply) reply = mb_rest_get_all(forge->rest, path, error);
+    if (!mb_reply_check(reply, error))
+        return NULL;
+    g_autoptr(GPtrArray) messages = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < json_array_size(reply->json); i++) {
+        const json_t *item = json_array_get(reply->json, i);
+        const char *message = mb_json_get_text(json_object_get(item, "commit"), "message");
+        if (!message) {
+            mb_reply_fail_nonsense(reply, "a list of commits", error);
+            return NULL;
+        }
+        if (json_array_size(json_object_get(item, "parents")) < 2)
+            g_ptr_array_add(messages, g_strdup(message));
+    }
+    return g_steal_pointer(&messages);
 }
 
 MbPull *mb_github_get_pull(MbForge *forge, int64_t number, GError **error)

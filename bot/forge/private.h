@@ -7,6 +7,8 @@
 typedef struct {
     bool (*read_protection)(MbForge *forge, const char *branch, bool fresh, MbProtection *protection, GError **error);
     GPtrArray *(*find_pulls)(MbForge *forge, const char *head, const char *base, GError **error);
+    GPtrArray *(*find_labelled)(MbForge *forge, const char *base, const char *label, int64_t since, GError **error);
+    GPtrArray *(*list_pull_messages)(MbForge *forge, const MbPull *pull, GError **error);
     MbPull *(*get_pull)(MbForge *forge, int64_t number, GError **error);
     MbPull *(*open_pull)(MbForge *forge, const char *head, const char *base, MbWords words, GError **error);
     bool (*edit_pull)(MbForge *forge, const MbPull *pull, MbWords words, GError **error);

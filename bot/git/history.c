@@ -46,12 +46,33 @@ bool mb_commit_write(MbRepo *repo, MbOid tree, const MbOid parents[2], const MbP
     const git_oid first = mb_oid_to_git(parents[0]);
     const git_oid second = mb_oid_to_git(parents[1]);
     const git_oid *git_parents[] = { &first, &second };
+    size_t count = !mb_oid_is_set(parents[0]) ? 0 : mb_oid_is_set(parents[1]) ? 2 : 1;
     git_oid written;
-    if (git_commit_create_from_ids(&written, repo->git, NULL, signature, signature, NULL, message, &git_tree,
-                                   mb_oid_is_set(parents[1]) ? 2 : 1, git_parents) < 0)
+    if (git_commit_create_from_ids(&written, repo->git, NULL, signature, signature, NULL, message, &git_tree, count,
+                                   git_parents) < 0)
         return mb_fail_git(error, "cannot write a commit");
     *id = mb_oid_from_git(&written);
     return true;
+}
+
+bool mb_commit_write_throwaway(MbRepo *repo, MbOid treeish, const MbOid parents[2], MbOid *id, GError **error)
+{
+    git_oid git_id = mb_oid_to_git(treeish);
+    g_autoptr(git_object) object = NULL;
+    g_autoptr(git_object) tree = NULL;
+    if (git_object_lookup(&object, repo->git, &git_id, GIT_OBJECT_ANY) < 0 ||
+        git_object_peel(&tree, object, GIT_OBJECT_TREE) < 0)
+        return mb_fail_git(error, "cannot read the tree of %s", treeish.hex);
+    /* Walks go by date, and a child that is older than its parents misleads them. */
+    char name[] = "mergebot";
+    MbPerson author = { name, name, 1 };
+    for (int i = 0; i < 2 && mb_oid_is_set(parents[i]); i++) {
+        g_autoptr(MbCommit) parent = mb_commit_read(repo, parents[i], error);
+        if (!parent)
+            return false;
+        author.time = MAX(author.time, parent->committer.time + 1);
+    }
+    return mb_commit_write(repo, mb_oid_from_git(git_object_id(tree)), parents, &author, "Throwaway\n", id, error);
 }
 
 bool mb_history_contains(MbRepo *repo, MbOid tip, MbOid commit, bool *contains, GError **error)
@@ -89,7 +110,9 @@ GArray *mb_history_merge_bases(MbRepo *repo, MbOid a, MbOid b, GError **error)
 static int start_walk(git_revwalk *walk, MbRange range)
 {
     git_oid tip = mb_oid_to_git(range.tip);
-    int rc = git_revwalk_push(walk, &tip);
+    int rc = range.parents_first ? git_revwalk_sorting(walk, GIT_SORT_TOPOLOGICAL | GIT_SORT_REVERSE) : 0;
+    if (rc == 0)
+        rc = git_revwalk_push(walk, &tip);
     for (size_t i = 0; rc == 0 && i < G_N_ELEMENTS(range.hidden); i++) {
         git_oid hidden = mb_oid_to_git(range.hidden[i]);
         if (mb_oid_is_set(range.hidden[i]))

@@ -9,6 +9,9 @@ MbCommit *mb_commit_read(MbRepo *repo, MbOid id, GError **error);
 bool mb_commit_write(MbRepo *repo, MbOid tree, const MbOid parents[2], const MbPerson *author, const char *message,
                      MbOid *id, GError **error);
 
+/* Writes a commit that only serves to work out a merge. The same arguments give the same commit. */
+bool mb_commit_write_throwaway(MbRepo *repo, MbOid treeish, const MbOid parents[2], MbOid *id, GError **error);
+
 /* Stores whether @commit is @tip or one of its ancestors. False if the repository lacks either. */
 bool mb_history_contains(MbRepo *repo, MbOid tip, MbOid commit, bool *contains, GError **error);
 
@@ -17,9 +20,10 @@ GArray *mb_history_merge_bases(MbRepo *repo, MbOid a, MbOid b, GError **error);
 
 typedef struct {
     MbOid tip;
-    MbOid hidden[2];   /* these and their ancestors are left out; none hides nothing */
-    bool first_parent; /* follow first parents only */
-    size_t limit;      /* stop after this many; 0 for all */
+    MbOid hidden[2];    /* these and their ancestors are left out; none hides nothing */
+    bool first_parent;  /* follow first parents only */
+    bool parents_first; /* list each commit after its parents, instead of newest first */
+    size_t limit;       /* stop after this many; 0 for all */
 } MbRange;
 
 /* Returns the MbCommits in @range, newest first. */

@@ -247,3 +247,14 @@ MbMerge *mb_merge_commits(MbRepo *repo, MbOid target, MbOid source, GError **err
         return take_whole(repo, source, error);
     return merge_diverged(repo, bases, target, source, error);
 }
+
+/* Before 2.40, git can be given a base only as the common parent of two commits. */
+MbMerge *mb_merge_against(MbRepo *repo, MbOid base, MbOid target, MbOid source, GError **error)
+{
+    MbOid parents[] = { MB_NO_OID, MB_NO_OID };
+    if (!mb_commit_write_throwaway(repo, base, parents, &parents[0], error) ||
+        !mb_commit_write_throwaway(repo, target, parents, &target, error) ||
+        !mb_commit_write_throwaway(repo, source, parents, &source, error))
+        return NULL;
+    return mb_merge_commits(repo, target, source, error);
+}

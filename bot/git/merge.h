@@ -32,6 +32,9 @@ typedef struct {
 
 /* Merges @source into @target. Writes objects, and moves no branch. Unrelated histories fail with MB_ERROR_CONFIG. */
 MbMerge *mb_merge_commits(MbRepo *repo, MbOid target, MbOid source, GError **error);
+
+/* The same, of the change from @base to @source, whatever the history says. Each of the three is a tree or a commit. */
+MbMerge *mb_merge_against(MbRepo *repo, MbOid base, MbOid target, MbOid source, GError **error);
 void mb_merge_free(MbMerge *merge);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbMerge, mb_merge_free)
 

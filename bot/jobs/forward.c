@@ -3,6 +3,7 @@
 
 #include "bot/git/history.h"
 #include "bot/jobs/forward/attempt.h"
+#include "bot/jobs/labelled.h"
 #include "bot/jobs/swallow.h"
 #include "bot/sys/log.h"
 
@@ -54,12 +55,14 @@ static bool attempt(MbAttempt *self, bool allow_newer, GError **error)
         return mb_result_set(self->result, MB_STATUS_CONFLICT, MB_NO_OID,
                              "%s To forward it anyway, pass --allow-newer.", swallowed);
 
-    g_autoptr(MbPlan) plan = mb_plan_forward(repo, self->project->config, self->target, self->source, error);
+    g_autoptr(GHashTable) labelled = mb_labelled_find(self->project, self->target, self->source, error);
+    g_autoptr(MbPlan) plan =
+        labelled ? mb_plan_forward(repo, self->project->config, self->target, self->source, labelled, error) : NULL;
     if (!plan ||
         !observe_proposal(self, pushes && plan->certainty == MB_CERTAIN && self->hop->state != MB_STATE_FROZEN, error))
         return false;
     if (self->proposal->has_people)
-        return mb_attempt_follow_people(self, error);
+        return mb_attempt_follow_people(self, plan, labelled, error);
     if (plan->certainty == MB_UNSETTLED)
         return mb_attempt_ask_for_repair(self, plan->resolution->merge, plan, self->target, self->source, error);
     return mb_attempt_offer(self, plan->resolution->tree, plan, error);

@@ -45,6 +45,11 @@ def get_pull(call: Call) -> Reply:
     return json_reply(200, shapes.full_pull(call.repo, call.pull, _read_state(call, call.pull)))
 
 
+def list_commits(call: Call) -> Reply:
+    repo, pull = call.repo, call.pull
+    return call.page(repo.git.commits(pull.base_sha, pull.head_sha), lambda sha: shapes.commit(repo, sha))
+
+
 def update_pull(call: Call) -> Reply:
     book, pull = call.repo.book, call.pull
     title, body = _text(call, "title"), _text(call, "body")

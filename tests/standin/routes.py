@@ -45,6 +45,7 @@ ROUTES = [
     Route("POST", REPO + "/pulls", rest_pulls.create_pull),
     Route("GET", REPO + "/pulls/{pull_number}", rest_pulls.get_pull),
     Route("PATCH", REPO + "/pulls/{pull_number}", rest_pulls.update_pull),
+    Route("GET", REPO + "/pulls/{pull_number}/commits", rest_pulls.list_commits),
     Route("PUT", REPO + "/pulls/{pull_number}/merge", rest_pulls.merge_pull),
     Route("GET", REPO + "/issues/{issue_number}/comments", rest_issues.list_comments),
     Route("POST", REPO + "/issues/{issue_number}/comments", rest_issues.create_comment),

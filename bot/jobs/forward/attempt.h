@@ -31,8 +31,8 @@ bool mb_attempt_ask_for_repair(MbAttempt *attempt, const MbMerge *merge, const M
 /* Deletes the branch with the settled hunks, unless the result is a conflict that needs it. */
 bool mb_attempt_drop_partial(MbAttempt *attempt, GError **error);
 
-/* Goes on from a head to which people have added commits. */
-bool mb_attempt_follow_people(MbAttempt *attempt, GError **error);
+/* Goes on from a head to which people have added commits. @plan is what the bot would do without them. */
+bool mb_attempt_follow_people(MbAttempt *attempt, const MbPlan *plan, GHashTable *labelled, GError **error);
 
 /* Once the target, now at @target_tip, holds the source: proposes to correct the old versions that came with it. The
  * outcome is the result's `stale`. */

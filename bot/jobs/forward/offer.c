@@ -124,7 +124,11 @@ bool mb_attempt_offer(MbAttempt *attempt, MbOid tree, const MbPlan *plan, GError
                               .reason = reason };
     if (plan)
         list_conflicts(attempt->result, plan->resolution->merge);
-    return deliver(attempt, change, needs_review ? ASK_FOR_REVIEW : "", plan, error);
+    if (!attempt->proposal->hold)
+        return deliver(attempt, change, needs_review ? ASK_FOR_REVIEW : "", plan, error);
+    g_autofree char *hold = mb_text_prose(attempt->proposal->hold);
+    g_autofree char *details = g_strconcat(ASK_FOR_REVIEW "\n\nWhy: ", hold, NULL);
+    return deliver(attempt, change, details, plan, error);
 }
 
 /* Stores the partial branch's tip, and whether the bot may replace it: not if a person has worked on it. */

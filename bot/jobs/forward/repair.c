@@ -36,25 +36,50 @@ static bool find_leftover(MbAttempt *attempt, MbOid tree, char **path, GError **
     return files != NULL;
 }
 
-bool mb_attempt_follow_people(MbAttempt *attempt, GError **error)
+static char *describe_news(const MbAttempt *attempt, const MbPlan *update)
+{
+    GString *message = g_string_new(NULL);
+    g_string_printf(message, "Add the news of %s to its forward merge\n", attempt->source.name);
+    for (guint i = 0; i < update->notes->len; i++) {
+        g_autofree char *note = mb_text_inert(update->notes->pdata[i]);
+        g_string_append_printf(message, "\n%s\n", note);
+    }
+    g_autofree char *hunks = mb_report_plain(update->resolution->hunks);
+    g_string_append_printf(message, "%s%s", *hunks ? "\n" : "", hunks);
+    return g_string_free(message, false);
+}
+
+/* People's own merge may hold what is release-only, and only they can tell whether on purpose. */
+static void hold_for_requests(MbProposal *proposal, const GPtrArray *requests)
+{
+    if (requests->len == 0)
+        return;
+    GString *hold = g_string_new(proposal->hold ? proposal->hold : "people's commits need a check");
+    for (guint i = 0; i < requests->len; i++)
+        g_string_append_printf(hold, "%s %s", i == 0 ? "." : "", (const char *)requests->pdata[i]);
+    g_free(proposal->hold);
+    proposal->hold = g_string_free(hold, false);
+}
+
+bool mb_attempt_follow_people(MbAttempt *attempt, const MbPlan *plan, GHashTable *labelled, GError **error)
 {
     MbRepo *repo = attempt->project->repo;
     MbTip head = { attempt->proposal->head, attempt->proposal->head_tip };
     if (!attempt->proposal->hold && !mb_swallow_check_head(attempt->project, head.tip, attempt->source, attempt->target,
                                                            &attempt->proposal->hold, error))
         return false;
+    hold_for_requests(attempt->proposal, plan->requests);
     bool has_source = false;
     if (!mb_history_contains(repo, head.tip, attempt->source.tip, &has_source, error))
         return false;
     if (!has_source && !attempt->proposal->declined) {
-        g_autoptr(MbPlan) update = mb_plan_forward(repo, attempt->project->config,
-                                                   (MbTip){ attempt->target.name, head.tip }, attempt->source, error);
+        g_autoptr(MbPlan) update =
+            mb_plan_forward(repo, attempt->project->config, (MbTip){ attempt->target.name, head.tip }, attempt->source,
+                            labelled, error);
         if (!update || update->certainty != MB_CERTAIN)
             return update &&
                    mb_attempt_ask_for_repair(attempt, update->resolution->merge, update, head, attempt->source, error);
-        g_autofree char *hunks = mb_report_plain(update->resolution->hunks);
-        g_autofree char *message = g_strdup_printf("Add the news of %s to its forward merge\n%s%s",
-                                                   attempt->source.name, *hunks ? "\n" : "", hunks);
+        g_autofree char *message = describe_news(attempt, update);
         const MbOid parents[] = { head.tip, attempt->source.tip };
         bool moved = false;
         if (!mb_project_commit(attempt->project, update->resolution->tree, parents, message, &head.tip, error) ||
