@@ -79,6 +79,19 @@ static bool is_unreleased(const MbPart *part)
     return g_str_equal(part->key, MB_UNRELEASED);
 }
 
+static bool is_numbered(const MbPart *part)
+{
+    return g_ascii_isdigit(*part->key);
+}
+
+static bool has_items(const MbPart *part)
+{
+    for (guint i = 0; i < part->body.count; i++)
+        if (mb_outline_is_item(part->body.items[i]))
+            return true;
+    return false;
+}
+
 /* Returns how often each of @lines occurs. */
 static GHashTable *tally(MbSpan lines)
 {
@@ -100,7 +113,7 @@ static bool adds_to(const MbPart *part, const MbPart *other)
     g_autoptr(GHashTable) known = tally(body_of(other));
     const MbSpan body = body_of(part);
     for (guint i = 0; i < body.count; i++)
-        if (!count_in(known, body.items[i]) && !mb_outline_is_placeholder(mb_span_slice(body, i, i + 1)))
+        if (!count_in(known, body.items[i]) && mb_outline_is_text(body, i))
             return true;
     return false;
 }
@@ -108,7 +121,7 @@ static bool adds_to(const MbPart *part, const MbPart *other)
 /* Whether the base and @other both lack this release. */
 static bool is_new(const Merge *merge, const MbPart *release, const Document *other)
 {
-    return g_ascii_isdigit(*release->key) && !mb_parts_find(merge->base->releases, release->key) &&
+    return is_numbered(release) && !mb_parts_find(merge->base->releases, release->key) &&
            !mb_parts_find(other->releases, release->key);
 }
 
@@ -126,7 +139,7 @@ static void follow_renames(const Merge *merge, Document *side, const Document *o
 {
     for (guint i = 0; i < merge->base->releases->len; i++) {
         const MbPart *old = merge->base->releases->pdata[i];
-        if (!g_ascii_isdigit(*old->key) || mb_parts_find(side->releases, old->key))
+        if (!is_numbered(old) || mb_parts_find(side->releases, old->key))
             continue;
         const MbPart *kept = mb_parts_find(other->releases, old->key);
         if (!kept || !mb_span_equal(kept->head, old->head) || !adds_to(kept, old) ||
@@ -180,7 +193,7 @@ static char *merge_body(MbMatch match, MbRuling *ruling)
     if (is_release && !either->pending && is_placeholder(match.base) && adds_to(match.target, match.source) &&
         adds_to(match.source, match.target))
         mb_ruling_note(ruling, MB_LIKELY, "joined two different accounts of one release");
-    if ((target_empty || source_empty) && !is_unreleased(either))
+    if ((target_empty || source_empty) && is_numbered(either))
         mb_ruling_note(ruling, MB_LIKELY, "kept the new entries of a changelog section that the other side emptied");
     mb_ruling_note(ruling, MB_CERTAIN, "kept both sides' entries in a changelog section");
     const MbSpan none = { 0 };
@@ -189,15 +202,25 @@ static char *merge_body(MbMatch match, MbRuling *ruling)
                                                     : mb_span_join(target_empty ? target : source);
 }
 
+/* Whether the target has closed the section that the source still took for open. */
+static bool target_closed(const Merge *merge, MbMatch match)
+{
+    const MbPart *source = match.source;
+    if (is_unreleased(source))
+        return target_has_released(merge);
+    if (!*source->key) /* some list their unreleased entries above the first heading */
+        return has_items(source) && target_has_released(merge);
+    if (!match.target || match.target->pending || mb_span_equal(source->head, match.target->head))
+        return false;
+    return source->pending || (match.base && mb_span_equal(source->head, match.base->head));
+}
+
 /* Notes a doubt where new entries may belong to another release than the one that they end up under. */
 static void judge_placement(const Merge *merge, MbMatch match, MbRuling *ruling)
 {
     if ((match.target && match.target->renamed) || (match.source && match.source->renamed))
         mb_ruling_note(ruling, MB_LIKELY, "new entries follow a release that the other side renumbered");
-    if (!match.source || !match.source->pending || !adds_to(match.source, match.base) ||
-        !adds_to(match.source, match.target))
-        return;
-    if (is_unreleased(match.source) ? target_has_released(merge) : match.target && !match.target->pending)
+    if (adds_to(match.source, match.base) && adds_to(match.source, match.target) && target_closed(merge, match))
         mb_ruling_note(ruling, MB_LIKELY, "kept the source's unreleased entries, though the target has made a release");
 }
 
@@ -217,12 +240,12 @@ static char *merge_release(const Merge *merge, MbMatch match, MbRuling *ruling)
     const MbPart *either = match.target ? match.target : match.source;
     if (strchr(either->key, '\n'))
         mb_ruling_note(ruling, MB_LIKELY, "merged one of several changelog sections for one release");
-    if (!match.target && !is_unreleased(either) && match.base && (match.base->pending || is_placeholder(match.base))) {
+    if (!match.target && is_numbered(either) && match.base && (match.base->pending || is_placeholder(match.base))) {
         mb_ruling_note(ruling, is_placeholder(match.base) ? MB_CERTAIN : MB_LIKELY,
                        "kept the source's release, whose placeholder the target took for its own");
         return mb_part_text(match.source);
     }
-    if ((!match.target || !match.source) && !is_unreleased(either))
+    if ((!match.target || !match.source) && is_numbered(either))
         mb_ruling_note(ruling, MB_UNSETTLED, "one side removed a section that the other changed");
 
     g_autofree char *head = mb_span_join(merge_heading(match, ruling));
@@ -295,9 +318,9 @@ static const char *audit(const Merge *merge, const char *result)
             int now = count_in(in_result, line);
             int expected = most > base && least < base ? most + least - base : most > base ? most : least;
             bool is_stock_phrase = base > 0 && least > base; /* "New upstream release" */
-            if (now == expected || is_stock_phrase || !mb_outline_is_item(line) || mb_outline_is_filler(line))
+            if (now == expected || is_stock_phrase || !mb_outline_is_text(mb_span_of(sides[side]), i))
                 continue;
-            return now < expected ? "merged a changelog by release, without an entry that a side has"
+            return now < expected ? "merged a changelog by release, without a line that a side wrote"
                    : now > most   ? "merged a changelog by release; an entry now stands in two places"
                                   : "merged a changelog by release, with an entry that a side removed";
         }

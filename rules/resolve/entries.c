@@ -84,10 +84,9 @@ static char *merge_lists(MbMatch subsection, MbRuling *ruling)
         for (guint i = region.target.start; i < region.target.end && (both || !region.source_changed); i++) {
             const MbPart *entry = target.entries->pdata[i];
             const MbMatch match = { find(&base, entry->key), entry, find(&source, entry->key) };
-            if (!both || !match.base || match.source)
-                mb_joiner_add(&joiner,
-                              region.target_changed || region.source_changed ? (MbMatch){ .target = entry } : match,
-                              entry->key);
+            bool source_removed = both && match.base && !match.source;
+            if (!source_removed)
+                mb_joiner_add(&joiner, match, entry->key);
         }
         for (guint i = region.source.start; i < region.source.end && region.source_changed; i++) {
             const MbPart *entry = source.entries->pdata[i];
@@ -133,6 +132,7 @@ static char *merge_subsection(MbMatch match, MbRuling *ruling)
         return mb_part_text(outcome);
     }
     const MbPart *frame = match.target && (match.target->body.count || !match.source) ? match.target : match.source;
+    g_assert(frame);
     if (frame->body.count == 1 && mb_outline_is_signature(frame->body.items[0]) && match.source &&
         match.source->body.count == 1) {
         mb_ruling_note(ruling, MB_LIKELY, "kept both sides' entries, over the target's signature");

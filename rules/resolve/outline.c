@@ -11,6 +11,10 @@ enum {
     STYLE_DEBIAN,
 };
 
+enum {
+    BLOCK_LIMIT = 2000 /* lines; a fence or comment that is open for longer was never closed */
+};
+
 #define VERSION                                                                                                        \
     "v?(?<version>\\d+(?:\\.(?:\\d+|x\\b))+(?:[-.~+_]?(?:alpha|beta|rc|pre|post|dev|[abmp](?=\\.?\\d))[.-]?\\d*|[a-z]" \
     "\\b|-\\d+\\b)*)"
@@ -27,6 +31,7 @@ typedef enum {
     LABEL,
     ITEM,
     FILLER,
+    MARKUP,
     LINK,
     PATTERN_COUNT,
 } Pattern;
@@ -47,6 +52,7 @@ static const char *const pattern_texts[PATTERN_COUNT] = {
     [FILLER] = "^[-*+_(\\s]*(?:tb[ad]|todo|n/a|none(?: yet)?|nothing(?: changed| here)?(?: yet| so far)?"
                "|no (?:unreleased )?changes(?: yet)?|coming soon|\\.\\.\\."
                "|(?:please )?see \\S+ for the latest changes(?: to this[a-z ]*)?)[.*_)\\s]*$",
+    [MARKUP] = "^[[:punct:]\\s]*$",
     [LINK] = "^(?:\\[|\\.\\. _)(?<label>[^\\]\\n]+?)\\]?:[ \\t]+\\S+(?:\\s+\".*\")?\\s*$",
 };
 
@@ -105,18 +111,19 @@ bool mb_outline_is_signature(const char *line)
 }
 
 /* Returns the character that @line repeats from end to end, or 0. */
-static char rule_of(const char *line)
+static int rule_of(const char *line)
 {
     size_t length = strspn(line, (char[]){ line[0], 0 });
-    return length >= 3 && strchr("=-~^*+#\"'`_", line[0]) && is_blank(line + length) ? line[0] : (char)0;
+    return length >= 3 && strchr("=-~^*+#\"'`_", line[0]) && is_blank(line + length) ? (guchar)line[0] : 0;
 }
 
 /* Returns how many lines from @at on belong together: a whole fenced block or comment, or else one. */
 static guint block_length(MbSpan lines, guint at)
 {
     const char *open = lines.items[at] + indent_of(lines.items[at]);
+    const guint end = MIN(lines.count, at + BLOCK_LIMIT);
     if (g_str_has_prefix(open, "<!--"))
-        for (guint i = at; i < lines.count; i++)
+        for (guint i = at; i < end; i++)
             if (strstr(lines.items[i], "-->"))
                 return i - at + 1;
 
@@ -124,12 +131,12 @@ static guint block_length(MbSpan lines, guint at)
     size_t width = *open == '`' || *open == '~' ? strspn(open, mark) : 0;
     if (width < 3 || strchr(open + width, *open))
         return 1;
-    for (guint i = at + 1; i < lines.count; i++) {
+    for (guint i = at + 1; i < end; i++) {
         const char *close = lines.items[i] + indent_of(lines.items[i]);
         if (strspn(close, mark) >= width && is_blank(close + strspn(close, mark)))
             return i - at + 1;
     }
-    return lines.count - at;
+    return 1;
 }
 
 typedef struct {
@@ -141,7 +148,7 @@ typedef struct {
 static bool underlines(const char *line, const char *title)
 {
     /* Three backticks or tildes under a longer line open a fence. */
-    char rule = rule_of(line);
+    int rule = rule_of(line);
     return rule && (!strchr("`~", rule) || strlen(line) >= strlen(title));
 }
 
@@ -245,8 +252,7 @@ static GPtrArray *finish(GPtrArray *parts)
         part->lead = mb_span_slice(part->body, 0, blank);
         part->body = mb_span_slice(part->body, blank, part->body.count);
         part->last = i + 1 == parts->len;
-        if (i > 0)
-            part->gap_before = ((MbPart *)parts->pdata[i - 1])->gap;
+        part->previous = i > 0 ? parts->pdata[i - 1] : NULL;
     }
     return parts;
 }
@@ -333,6 +339,13 @@ GPtrArray *mb_outline_links(MbSpan lines)
         if (!is_blank(lines.items[at]))
             start_part(parts, lines, at, 0, capture(LINK, lines.items[at]));
     return with_unique_keys(finish(parts));
+}
+
+bool mb_outline_is_text(MbSpan lines, guint at)
+{
+    const char *line = lines.items[at];
+    return !is_blank(line) && !matches(MARKUP, line) && !is_subheading(read_heading(lines, at)) &&
+           !matches(FILLER, line);
 }
 
 bool mb_outline_is_placeholder(MbSpan body)

@@ -6,17 +6,17 @@
 #define MB_UNRELEASED "unreleased" /* the key of a section for changes that have no version yet */
 
 /* A release, subsection, entry or link. It borrows its lines, which follow each other in this order. */
-typedef struct {
+typedef struct MbPart {
     MbSpan head; /* empty for an entry, a link, and what stands before the first heading */
     MbSpan lead; /* blank lines */
     MbSpan body;
     MbSpan gap; /* blank lines */
 
-    char *key;    /* the same for the same part on each side; "" before the first heading */
-    bool pending; /* its heading says that it is still to be released */
-    bool renamed; /* its key is the one that it had in the base, not the one in its heading */
-    bool last;    /* nothing follows, so its gap says nothing about spacing */
-    MbSpan gap_before;
+    char *key;                     /* the same for the same part on each side; "" before the first heading */
+    bool pending;                  /* its heading says that it is still to be released */
+    bool renamed;                  /* its key is the one that it had in the base, not the one in its heading */
+    bool last;                     /* nothing follows, so its gap says nothing about spacing */
+    const struct MbPart *previous; /* NULL for the first */
 } MbPart;
 
 /* How release headings are marked. Only equality means anything. */
@@ -42,6 +42,8 @@ bool mb_outline_is_item(const char *line);
 bool mb_outline_is_filler(const char *line);
 /* Whether @line closes a stanza of debian/changelog. */
 bool mb_outline_is_signature(const char *line);
+/* Whether the line @at says something: it is no subheading, filler or bare markup. */
+bool mb_outline_is_text(MbSpan lines, guint at);
 /* Whether @body has nothing but subheadings and filler. */
 bool mb_outline_is_placeholder(MbSpan body);
 

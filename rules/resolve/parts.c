@@ -120,8 +120,17 @@ static bool has_gap(const MbPart *part)
     return part && !part->last;
 }
 
+static bool follows(const MbPart *below, const MbPart *above)
+{
+    return below && above && below->previous == above;
+}
+
 static MbSpan gap_between(MbMatch above, MbMatch below)
 {
+    bool in_target = follows(below.target, above.target);
+    bool in_source = follows(below.source, above.source);
+    if (in_target != in_source)
+        return in_target ? above.target->gap : above.source->gap;
     if (has_gap(above.base) && has_gap(above.target) && has_gap(above.source))
         return mb_span_pick(above.base->gap, above.target->gap, above.source->gap);
     if (has_gap(above.target))
@@ -130,7 +139,7 @@ static MbSpan gap_between(MbMatch above, MbMatch below)
         return above.source->gap;
     const MbPart *next = below.target ? below.target : below.source;
     /* A heading that opened its list has no gap before it; it gets the one that it keeps from its own text. */
-    return next->gap_before.count ? next->gap_before : next->lead;
+    return next->previous ? next->previous->gap : next->lead;
 }
 
 void mb_joiner_add(MbJoiner *joiner, MbMatch match, const char *text)
