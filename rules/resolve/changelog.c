@@ -360,7 +360,7 @@ static char *merge_documents(const Merge *merge)
     return g_strconcat(pick_flag(base->has_bom, target->has_bom, source->has_bom) ? BOM : "", text, NULL);
 }
 
-char *mb_changelog_merge(const char *path, MbTexts texts, G_GNUC_UNUSED const MbVersions *versions, GPtrArray *hunks)
+char *mb_changelog_merge(const char *path, MbTexts texts, GPtrArray *hunks)
 {
     g_auto(Document) base = document_read(texts.base);
     g_auto(Document) target = document_read(texts.target);

@@ -122,7 +122,7 @@ char *mb_file_settle(const MbVersions *versions, const MbConflictedFile *file, G
     g_autoptr(GPtrArray) own = mb_hunks_new();
     g_autofree char *text = NULL;
     if (!file->takes_union && mb_changelog_has_name(file->path))
-        text = mb_changelog_merge(file->path, file->texts, versions, own);
+        text = mb_changelog_merge(file->path, file->texts, own);
     if (!text)
         text = settle_chunks(versions, file, own);
     if (own->len == 0)

@@ -157,7 +157,7 @@ static void check(const Case *cases, size_t count, MbCertainty certainty)
             g_autofree char *source = saved_as(form, cases[i].texts.source);
             g_autofree char *expected = saved_as(form, cases[i].result);
             g_autoptr(GPtrArray) hunks = mb_hunks_new();
-            g_autofree char *result = mb_changelog_merge("NEWS", (MbTexts){ base, target, source }, NULL, hunks);
+            g_autofree char *result = mb_changelog_merge("NEWS", (MbTexts){ base, target, source }, hunks);
             MbCertainty got = hunks->len ? mb_hunks_certainty(hunks) : MB_UNSETTLED;
             if (g_strcmp0(result, expected) != 0 || got != certainty)
                 fail_msg("%s (form %d): certainty %d, result:\n%s", cases[i].claim, form, got,
@@ -183,7 +183,7 @@ TEST(these_are_left_to_other_rules)
 TEST(a_hunk_shows_its_section_and_line)
 {
     g_autoptr(GPtrArray) hunks = mb_hunks_new();
-    g_autofree char *result = mb_changelog_merge("NEWS", certain[0].texts, NULL, hunks);
+    g_autofree char *result = mb_changelog_merge("NEWS", certain[0].texts, hunks);
     assert_string_equal(result, certain[0].result);
     assert_int_equal(hunks->len, 1);
     const MbHunk *hunk = hunks->pdata[0];
@@ -243,7 +243,7 @@ TEST(a_certain_merge_has_each_new_entry_once_and_under_its_release)
         g_autofree char *target = mutate(random, base, 't');
         g_autofree char *source = mutate(random, base, 's');
         g_autoptr(GPtrArray) hunks = mb_hunks_new();
-        g_autofree char *result = mb_changelog_merge("NEWS", (MbTexts){ base, target, source }, NULL, hunks);
+        g_autofree char *result = mb_changelog_merge("NEWS", (MbTexts){ base, target, source }, hunks);
         if (!result || mb_hunks_certainty(hunks) != MB_CERTAIN)
             continue;
         certain_merges++;
