@@ -315,8 +315,8 @@ static bool hand_over(Delivery *d, const char *reason, GError **error)
         return true;
     if (is_conflict)
         return mb_result_set(d->result, MB_STATUS_CONFLICT, MB_NO_OID, "%s", reason);
-    return mb_result_set(d->result, MB_STATUS_PROPOSED, d->proposal->head_tip, "%s; review and merge '%s'", reason,
-                         d->proposal->head);
+    return mb_result_set(d->result, MB_STATUS_PROPOSED, d->proposal->head_tip, "%s%s and merge '%s'", reason,
+                         g_str_has_suffix(reason, ".") ? " Review" : "; review", d->proposal->head);
 }
 
 static bool respect_closing(Delivery *d)

@@ -94,7 +94,7 @@ def test_what_the_target_has_removed_since_does_not_come_back(repo, bot, start, 
 
 
 @pytest.mark.parametrize("method", ["squash", "rebase"])
-def test_one_repair_follows_a_pull_request_that_was_not_merged_with_a_merge(origin, hosted, hosted_bot, tmp_path, method):
+def test_one_repair_follows_a_squashed_or_rebased_pull_request(origin, hosted, hosted_bot, tmp_path, method):
     origin.commit(SOURCE, {"fix.txt": "fixed\n"}, "Fix it")
     tip = origin.commit(SOURCE, {"fix.txt": "fixed well\n"}, "Fix it well")
     (tmp_path / "frozen.yml").write_text(f"branches: {{states: {{{TARGET}: frozen}}}}")
