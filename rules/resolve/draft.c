@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "rules/pattern.h"
+
 #define TARGETS_VERSION_STAYS "the target keeps its own version"
 #define EDIT_IN_TARGETS_VERSION "the source's edit, in the target's version"
 #define MAYBE_NOT_OURS "a number that is the project's version may be a dependency's here"
@@ -44,6 +46,12 @@ static char *unite_years(MbDraft *draft, const MbToken *a, const MbToken *b)
     return g_strdup_printf("%ld%s%ld", first, strchr(a->text, ' ') || strchr(b->text, ' ') ? " - " : "-", last);
 }
 
+static bool has_build_stamp(const MbToken *token)
+{
+    static MbPattern *stamp;
+    return mb_pattern_test(mb_pattern_builtin(&stamp, "[a-z]\\.?\\d{6}", MB_PATTERN_SEARCH), token->text);
+}
+
 /* Both sides have a token of their own making at one place. @base is NULL on a line that both added. */
 static char *choose_between(MbDraft *draft, const MbToken *base, const MbToken *target, const MbToken *source)
 {
@@ -56,6 +64,8 @@ static char *choose_between(MbDraft *draft, const MbToken *base, const MbToken *
         mb_draft_note(draft, MB_UNSETTLED, "both sides set a different version");
     else if (source->kind == MB_TOKEN_COMPANION && base && mb_number_compare(base->number, source->number) != 0)
         mb_draft_note(draft, MB_LIKELY, "the source moved a companion that the target has taken further");
+    else if (base && has_build_stamp(source) && !same(base, source))
+        mb_draft_note(draft, MB_LIKELY, "the source moved to another dated build, which the target may need too");
     else if (base || !mb_versions_are_distinctive(draft->versions))
         override(draft, base && source->kind != MB_TOKEN_BRANCH ? base : source, TARGETS_VERSION_STAYS);
     else
@@ -204,6 +214,21 @@ static char *carry(MbDraft *draft, const Places *places, const MbToken *token)
     return mb_token_respell(token, now->number, false, &exact);
 }
 
+/* Whether what led up to @token in @piece is still in @edit, though the token is not. Pointing a line at a feature
+ * branch or a fixed release instead is often meant for the older branch alone. */
+static bool lives_on(const char *piece, const MbToken *token, MbRun edit)
+{
+    size_t start = strspn(piece, " \t");
+    size_t end = token->start;
+    while (end > start && !g_ascii_isalnum(piece[end - 1]))
+        end--;
+    g_autofree char *lead = g_strndup(piece + start, end - MIN(start, end));
+    for (guint i = 0; i < edit.texts.count; i++)
+        if (strstr(edit.texts.items[i], lead))
+            return true;
+    return false;
+}
+
 void mb_draft_take_source(MbDraft *draft, MbRuns runs)
 {
     g_autoptr(GPtrArray) base = mb_run_tokens(runs.base);
@@ -221,13 +246,15 @@ void mb_draft_take_source(MbDraft *draft, MbRuns runs)
         }
         g_string_append(draft->text, runs.source.texts.items[i] + done);
     }
-    /* Pointing a line at a feature branch or a fixed release instead is often meant for the older branch alone. */
-    for (guint i = 0; i < base->len; i++) {
-        if (is_used[i] || same(base->pdata[i], target->pdata[i]))
-            continue;
-        if (runs.source.texts.count > 0)
-            mb_draft_note(draft, MB_LIKELY, "the source replaced the project's version by something else");
-        else
-            override(draft, base->pdata[i], "the source deleted what the target had only re-versioned");
+    for (guint i = 0, place = 0; i < runs.base.texts.count; i++) {
+        for (guint j = 0; j < runs.base.tokens[i]->len; j++, place++) {
+            const MbToken *was = base->pdata[place];
+            if (is_used[place] || same(was, target->pdata[place]))
+                continue;
+            if (lives_on(runs.base.texts.items[i], was, runs.source))
+                mb_draft_note(draft, MB_LIKELY, "the source replaced the project's version by something else");
+            else
+                override(draft, was, "the source deleted what the target had only re-versioned");
+        }
     }
 }

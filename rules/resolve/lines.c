@@ -46,14 +46,32 @@ static void append(Hunk *hunk, MbRun run)
     g_string_append(hunk->draft.text, text);
 }
 
-/* The source set some older version where the target has the project's own, as a late bump does. */
+static MbNumber number_in(MbRun word)
+{
+    return word.texts.count == 1 ? mb_number_minor_line(mb_number_parse(word.texts.items[0], ".")) : (MbNumber){ 0 };
+}
+
+/* Whether both insertions open with the same separator, as items added before a list's closing bracket do. */
+static bool are_items(MbRun target, MbRun source)
+{
+    const char *first = target.texts.items[0];
+    return strchr(",\r\n", *first) && g_str_equal(first, source.texts.items[0]);
+}
+
+/* Of two new numbers, the target's is likely to stand if it is a later line, and either the source only patched the old
+ * line or the target's is the project's own. */
 static void settle_word(Hunk *hunk, MbRuns runs)
 {
-    const MbToken *ours =
-        runs.target.texts.count == 1 && runs.target.tokens[0]->len == 1 ? runs.target.tokens[0]->pdata[0] : NULL;
-    bool is_superseded = ours && ours->kind == MB_TOKEN_NUMBER && ours->owner == MB_OF_TARGET &&
-                         runs.source.texts.count == 1 &&
-                         mb_number_precedes(mb_number_parse(runs.source.texts.items[0], "."), ours->number);
+    if (runs.base.texts.count == 0 && hunk->place != MB_HUNK_NEW_FILE && are_items(runs.target, runs.source)) {
+        append(hunk, runs.target);
+        mb_draft_take_source(&hunk->draft, (MbRuns){ runs.base, runs.base, runs.source });
+        return;
+    }
+    MbNumber source = number_in(runs.source);
+    MbNumber target = number_in(runs.target);
+    bool is_superseded = source.count == 2 && mb_number_precedes(source, target) &&
+                         (mb_number_covers(source, number_in(runs.base)) ||
+                          mb_number_covers(mb_versions_target_line(hunk->draft.versions), target));
     mb_draft_note(&hunk->draft, is_superseded ? MB_LIKELY : MB_UNSETTLED, REAL_CONFLICT);
     append(hunk, runs.target);
 }
