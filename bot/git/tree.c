@@ -107,7 +107,10 @@ static bool apply_edits(MbRepo *repo, MbOid *tree, const GPtrArray *edits, git_t
         const MbFile *file = edits->pdata[i];
         git_tree_update update = { action, mb_oid_to_git(file->entry.id), (git_filemode_t)file->entry.mode,
                                    file->path };
-        if ((file->entry.mode == MB_MODE_ABSENT) == (action == GIT_TREE_UPDATE_REMOVE))
+        g_autoptr(git_tree_entry) present = NULL;
+        bool removes = action == GIT_TREE_UPDATE_REMOVE;
+        if ((file->entry.mode == MB_MODE_ABSENT) == removes &&
+            (!removes || git_tree_entry_bypath(&present, baseline, file->path) != GIT_ENOTFOUND))
             g_array_append_val(updates, update);
     }
     git_oid id = *git_tree_id(baseline);

@@ -131,7 +131,7 @@ char *mb_file_settle(const MbVersions *versions, const MbConflictedFile *file, G
     g_autofree char *fault =
         mb_hunks_certainty(own) == MB_UNSETTLED ? NULL : mb_syntax_find_break(file->path, file->texts, text);
     if (fault) {
-        g_autofree char *rule = g_strconcat("the rules would leave a file that does not parse: ", fault, NULL);
+        g_autofree char *rule = g_strconcat("settled by the rules, ", fault, NULL);
         mb_hunks_add(hunks, file->path, 0, MB_UNSETTLED, rule);
         return NULL;
     }
