@@ -35,6 +35,7 @@ typedef struct {
 } MbCommand;
 
 extern const MbCommand mb_command_forward;
+extern const MbCommand mb_command_replay;
 
 /* Opens the repository that the options and the environment name. */
 MbProject *mb_invocation_open_project(const MbInvocation *invocation, GError **error);

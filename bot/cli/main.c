@@ -7,6 +7,7 @@
 
 static const MbCommand *const commands[] = {
     &mb_command_forward,
+    &mb_command_replay,
 };
 
 static MbInvocation invocation;

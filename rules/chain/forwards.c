@@ -4,36 +4,28 @@
 #include "rules/chain/messages.h"
 #include "rules/chain/names.h"
 
-/* A branch that a past merge involves. */
-typedef struct {
-    const char *name; /* NULL if it is neither a link nor named like one */
-    int index;        /* -1 if it is no link */
-    MbNumber number;
-} Side;
-
-/* A name that is no link's counts if it is built like one, or if it is a link's bare number ("Merge 1.2 into 1.3"). */
-static Side side_named(const MbChain *chain, const MbConfig *config, const char *name)
+MbParty mb_party_named(const MbChain *chain, const MbConfig *config, const char *name)
 {
     int index = mb_chain_find(chain, name);
     if (index >= 0)
-        return (Side){ name, index, ((const MbLink *)chain->links->pdata[index])->number };
+        return (MbParty){ name, index, ((const MbLink *)chain->links->pdata[index])->number };
     MbNumber number = { 0 };
     if (!name || !mb_name_match(config->branches.pattern, name, &number, NULL) || !mb_number_is_set(number))
-        return (Side){ .index = -1 };
+        return (MbParty){ .index = -1 };
 
     g_autofree char *scheme = mb_name_scheme(name);
     for (unsigned i = chain->links->len; i-- > 0;) {
         const MbLink *link = chain->links->pdata[i];
         g_autofree char *own = mb_number_is_set(link->number) ? mb_name_scheme(link->name) : NULL;
         if (config->branches.pattern || g_strcmp0(own, scheme) == 0)
-            return (Side){ name, -1, number };
+            return (MbParty){ name, -1, number };
         if (g_strcmp0(scheme, "#") == 0 && mb_number_compare(link->number, number) == 0)
-            return (Side){ link->name, (int)i, number };
+            return (MbParty){ link->name, (int)i, number };
     }
-    return (Side){ .index = -1 };
+    return (MbParty){ .index = -1 };
 }
 
-static bool is_forward(Side source, Side target)
+bool mb_party_precedes(MbParty source, MbParty target)
 {
     if (!source.name || !target.name)
         return false;
@@ -47,15 +39,15 @@ static void consider(MbChain *chain, const MbConfig *config, GHashTable *holders
 {
     const MbCommit *commit = link->trail->pdata[depth];
     g_auto(MbMergeNames) names = mb_merge_names_read(commit->message);
-    Side source = side_named(chain, config, names.source);
+    MbParty source = mb_party_named(chain, config, names.source);
     if (!source.name)
-        source = side_named(chain, config, g_hash_table_lookup(holders, commit->parents[1].hex));
+        source = mb_party_named(chain, config, g_hash_table_lookup(holders, commit->parents[1].hex));
 
     /* The message knows better than the trail, which a branch inherits from the one that it was cut from. */
-    Side target = side_named(chain, config, names.target);
+    MbParty target = mb_party_named(chain, config, names.target);
     if (!target.name && !(names.target && mb_name_is_trunk(names.target)))
-        target = side_named(chain, config, link->name);
-    if (!is_forward(source, target))
+        target = mb_party_named(chain, config, link->name);
+    if (!mb_party_precedes(source, target))
         return;
 
     MbPastForward *forward = g_new(MbPastForward, 1);
