@@ -64,29 +64,38 @@ static void add_command(GString *script, const char *command, ...)
     g_string_append_printf(script, "%s\n", command);
 }
 
-static void add_path(GString *command, const char *magic, const char *path)
+/* Returns pathspecs, for the shell, that cover all but the files that are left to the person. */
+static char *all_but_left(const MbConflict *conflict)
 {
-    g_autofree char *pathspec = g_strdup_printf(":(top,literal%s)%s", magic, path);
-    g_autofree char *word = g_shell_quote(pathspec);
-    g_string_append_printf(command, " %s", word);
+    g_autoptr(GPtrArray) left = find_left(conflict);
+    GString *words = g_string_new(":/");
+    for (guint i = 0; conflict->resolution->certainty == MB_UNSETTLED && i < left->len; i++) {
+        g_autofree char *pathspec = g_strconcat(":(top,literal,exclude)", ((MbClash *)left->pdata[i])->path, NULL);
+        g_autofree char *word = g_shell_quote(pathspec);
+        g_string_append_printf(words, " %s", word);
+    }
+    return g_string_free(words, false);
 }
 
-/* What is wholly settled is staged. A file that is partly settled stays unmerged, with fewer markers. */
+/* What is wholly settled is staged. A file that is partly settled stays unmerged, with fewer markers. `git restore`
+ * would be plainer, but refuses to work beside unmerged files. */
 static void add_settled(GString *script, const MbConflict *conflict)
 {
     const GPtrArray *partly = conflict->resolution->partly_settled;
-    g_autoptr(GPtrArray) left = find_left(conflict);
-    /* Restoring overwrites files, so it must not run where the merge did not start, or started elsewhere. */
-    g_autofree char *guard = g_strdup_printf("test \"$(git rev-parse HEAD MERGE_HEAD | xargs)\" = '%s %s' &&\n",
-                                             conflict->ours.tip.hex, conflict->theirs.tip.hex);
-    g_string_append(script, guard);
-    g_string_append_printf(script, "git restore --source=%s --staged --worktree -- :/", conflict->partial.hex);
-    for (guint i = 0; conflict->resolution->certainty == MB_UNSETTLED && i < left->len; i++)
-        add_path(script, ",exclude", ((const MbClash *)left->pdata[i])->path);
-    if (partly->len > 0)
-        g_string_append_printf(script, " &&\ngit restore --source=%s --worktree --", conflict->partial.hex);
-    for (guint i = 0; i < partly->len; i++)
-        add_path(script, "", ((const MbFile *)partly->pdata[i])->path);
+    g_autofree char *paths = all_but_left(conflict);
+    /* This overwrites files, so it must not run where the merge did not start, or started elsewhere. */
+    g_string_append_printf(script, "test \"$(git rev-parse HEAD MERGE_HEAD | xargs)\" = '%s %s' &&\n",
+                           conflict->ours.tip.hex, conflict->theirs.tip.hex);
+    g_string_append_printf(script, "cd \"$(git rev-parse --show-toplevel)\" && git add -u -- %s &&\n", paths);
+    g_string_append_printf(script,
+                           "git diff-index -p --binary -R --cached %s -- %s | git apply --index --allow-empty "
+                           "--whitespace=nowarn",
+                           conflict->partial.hex, paths);
+    for (guint i = 0; i < partly->len; i++) {
+        g_autofree char *path = g_strconcat("./", ((const MbFile *)partly->pdata[i])->path, NULL);
+        g_autofree char *word = mb_text_shell_word(path);
+        g_string_append_printf(script, " &&\ngit cat-file --filters %s:%s >%s", conflict->partial.hex, word, word);
+    }
     g_string_append_c(script, '\n');
 }
 

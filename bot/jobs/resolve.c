@@ -101,7 +101,8 @@ static bool settle(Job *job, const MbConfig *config, const MbClash *clash, GErro
         return leave(job, clash, clash->reason);
 
     g_autoptr(GError) fault = NULL;
-    if (settle_text(job, clash, rule == MB_PATH_UNION, &fault))
+    settle_text(job, clash, rule == MB_PATH_UNION, &fault);
+    if (!fault)
         return true;
     /* A file that is too large, or that a partial copy lacks, is for a person like any other. */
     g_autofree char *why = g_strdup_printf("%s; %s", clash->reason, fault->message);

@@ -132,7 +132,7 @@ GPtrArray *mb_tokens_scan(const char *text, const char *source_branch, const cha
             continue;
 
         size_t behind = MIN((size_t)(at - line), LOOK_BEHIND);
-        g_autofree char *lead = g_strndup(at - behind, behind);
+        g_autofree char *lead = g_strdup_printf("%.*s", (int)behind, at - behind);
         found.text = g_strndup(at, length);
         found.number = mb_number_parse(found.kind == MB_TOKEN_NUMBER ? found.text : NULL, ".");
         read_context(&found, lead);

@@ -34,7 +34,9 @@ def diverge(repo, base, target, source):
 
 
 def forward(bot, env=None):
-    return bot.forward(SOURCE, "--to", TARGET, env=env)
+    """With no conflict settled: these tests are about git's own merge."""
+    (bot.home / "plain.yml").write_text("forward: {resolve: off}")
+    return bot.forward(SOURCE, "--to", TARGET, "--config", str(bot.home / "plain.yml"), env=env)
 
 
 def assert_lands(repo, bot, env=None, tree=None):
@@ -192,7 +194,8 @@ def test_a_shallow_repository_merges(repo, bot):
     root = repo.commit(SOURCE, {"old": "old\n"})
     repo.commit(SOURCE, {"older": "old\n"})
     cut = repo.commit(SOURCE, {"oldest": "old\n"})
-    repo.commit(SOURCE, {"newer": "old\n"})
+    for number in range(6):  # libgit2 1.5 looks a few commits past the merge base, and knows nothing of the cut
+        repo.commit(SOURCE, {"newer": str(number)})
     diverge(repo, *BOTH_ENDS)
     (repo.path / "shallow").write_text(cut + "\n")
     (repo.path / "objects" / root[:2] / root[2:]).unlink()

@@ -57,7 +57,8 @@ def test_a_clean_forward_costs_five_calls_once_the_rules_are_cached(origin, fix,
 
 
 def test_the_words_are_templates(origin, fix, hosted, hosted_bot):
-    origin.commit(TARGET, {"mergebot.yml": "forward: {title: 'Take {source}', body: 'At {source_commit}', comment: Ok}"})
+    origin.commit(TARGET, {
+        "mergebot.yml": "forward: {title: 'Take {source}', body: 'At {source_commit}', comment: Ok}"})
 
     hosted_bot.forward(SOURCE)
 

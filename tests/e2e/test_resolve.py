@@ -51,7 +51,8 @@ CERTAIN = {
         (CALENDAR, "rmm==25.10.*\na\n\n\nb\n", "rmm==25.12.*\na\n\n\nb\n", "rmm==25.10.*\nA\n\n\nb\n rmm==25.10.*\n",
          "rmm==25.12.*\nA\n\n\nb\n rmm==25.12.*\n"),
     "a note about the past":
-        (CALENDAR, "rmm==25.10.*\n", "rmm==25.12.*\n", "rmm==25.10.*\n# since 25.10\n", "rmm==25.12.*\n# since 25.10\n"),
+        (CALENDAR, "rmm==25.10.*\n", "rmm==25.12.*\n", "rmm==25.10.*\n# since 25.10\n",
+         "rmm==25.12.*\n# since 25.10\n"),
     "a deleted line":
         (CALENDAR, "a\nrmm==25.10.*\n", "a\nrmm==25.12.*\n", "a\n", "a\n"),
     "copyright years":
@@ -76,7 +77,8 @@ LIKELY = {
     "a ref that the source points elsewhere":
         (CALENDAR, "a.yml@branch-25.10\n", "a.yml@branch-25.12\n", "a.yml@python-3.13\n", "a.yml@python-3.13\n"),
     "a new sibling":
-        (CALENDAR, "rmm==25.10.*\n", "rmm==25.12.*\n", "rmm==25.10.*\ncuvs==25.10.*\n", "rmm==25.12.*\ncuvs==25.12.*\n"),
+        (CALENDAR, "rmm==25.10.*\n", "rmm==25.12.*\n", "rmm==25.10.*\ncuvs==25.10.*\n",
+         "rmm==25.12.*\ncuvs==25.12.*\n"),
     "a new dependency with the project's number":
         (SMALL, "core==1.2.0\n", "core==1.3.0\n", "core==1.2.0\nother==1.2.0\n", "core==1.3.0\nother==1.2.0\n"),
     "a new dependency with the project's calendar number":
