@@ -28,13 +28,15 @@ static bool note_squash(const MbForwardFacts *facts, const MbSquash *squash, con
 
     MbCertainty certainty = squash->certainty;
     if (is_clean && mb_merge_is_clean(plain) && mb_oid_equal(plain->tree, merge->tree)) {
-        if (squash->is_copy && !changes_nothing)
+        if (squash->is_copy) /* git's own merge, as after any cherry-pick */
             return true;
         certainty = MB_CERTAIN;
     } else if (squash->is_copy && mb_merge_is_clean(plain)) {
         /* Git would bring back what the target has undone. If that was a cherry-pick, it may be wanted now. */
         certainty = MB_LIKELY;
     }
+    if (!mb_merge_is_clean(plain) && facts->config->forward.resolve == MB_RESOLVE_PROPOSE)
+        certainty = MAX(certainty, MB_LIKELY);
     plan->certainty = MAX(plan->certainty, certainty);
     g_ptr_array_add(plan->notes, describe_squash(squash, certainty, changes_nothing));
     return true;
@@ -44,8 +46,8 @@ MbPlan *mb_plan_forward(MbRepo *repo, const MbConfig *config, MbTip target, MbTi
                         GError **error)
 {
     const MbForwardFacts facts = { repo, config, target, source, labelled };
-    MbSquash squash;
-    if (!mb_squash_find(&facts, &squash, error))
+    MbSquash squash = { .target = target.tip };
+    if (config->forward.resolve != MB_RESOLVE_OFF && !mb_squash_find(&facts, &squash, error))
         return NULL;
     MbForwardFacts repaired = facts;
     repaired.target.tip = squash.target;

@@ -21,12 +21,14 @@ def test_what_lands_is_gits_merge_and_most_of_gits_merges_land(tmp_path, first, 
     clean = [case for case in cases if verdicts[case]]
     assert 0 < len(clean) < BATCH
     record_property("clean", len(clean))
+    plain = tmp_path / "plain.yml"
+    plain.write_text("forward: {resolve: off}")
 
     for name, path, least_share in [("with-git", os.environ["PATH"], 0.85), ("without-git", "/nonexistent", 0.5)]:
         repo = Repo(shutil.copytree(original.path, tmp_path / name))
         bot = Bot(tmp_path / "home", repo.path)
-        results = {case: bot.forward(source_of(case), "--to", target_of(case), env={"PATH": path}).result
-                   for case in cases}
+        results = {case: bot.forward(source_of(case), "--to", target_of(case), "--config", str(plain),
+                                     env={"PATH": path}).result for case in cases}
         landed = [case for case in cases if results[case]["status"] == "merged"]
         held = [case for case in cases if results[case]["status"] == "conflict"]
         record_property(name, len(landed))
