@@ -5,14 +5,6 @@
 
 #include "rules/pattern.h"
 
-/* `<version>` stands before every dependency's number as well as the project's. */
-static bool is_generic(const char *key)
-{
-    static MbPattern *generic;
-    mb_pattern_builtin(&generic, "|version|ver|rev|tag|ref|release|from|to", MB_PATTERN_WHOLE);
-    return mb_pattern_test(generic, key);
-}
-
 /* Prose speaks of past releases as often as of the present one. */
 static bool is_prose(const char *path)
 {
@@ -32,7 +24,7 @@ static bool proves(const MbVersions *versions, const MbStep *step, const MbToken
 {
     if (step->is_branch || mb_versions_are_distinctive(versions))
         return true;
-    return step->in_bump && (!is_generic(token->key) || g_str_equal(step->from, token->text));
+    return step->in_bump && (!mb_token_is_nameless(token) || g_str_equal(step->from, token->text));
 }
 
 bool mb_versions_vouch_for(const MbVersions *versions, const MbToken *token)
@@ -83,7 +75,9 @@ MbCarry mb_versions_carry_token(const MbVersions *versions, const char *path, co
         return MB_CARRY_NOTHING;
     const MbStep *named = find_by_name(versions, path, token);
     const MbStep *step = named ? named : find_by_shape(versions, path, token);
-    bool is_plain = mb_versions_are_distinctive(versions) || !is_generic(token->key) || token->kind == MB_TOKEN_BRANCH;
+    /* With no name to go by, only a version that is still in the making is surely the project's. */
+    bool is_plain = !mb_token_is_nameless(token) ||
+                    (mb_versions_are_distinctive(versions) && token->text[strspn(token->text, "0123456789.")]);
     if (!step || (named && !mb_versions_vouch_for(versions, token)))
         return MB_CARRY_UNKNOWN;
 

@@ -189,6 +189,16 @@ static char *carry_new(MbDraft *draft, const MbToken *token)
     return text ? text : g_strdup(token->text);
 }
 
+/* Whether @token is still the version of what @was was the version of, and not of something that took its place. */
+static bool is_same_thing(const MbDraft *draft, const MbToken *was, const MbToken *token)
+{
+    if (mb_token_is_nameless(was) || mb_token_is_nameless(token))
+        return g_str_equal(was->lead, token->lead);
+    bool is_variant = mb_versions_are_distinctive(draft->versions) &&
+                      (strstr(was->key, token->key) || strstr(token->key, was->key)); /* rmm and rmm-cu12 */
+    return g_str_equal(was->key, token->key) || is_variant || mb_versions_vouch_for(draft->versions, token);
+}
+
 static char *carry(MbDraft *draft, const Places *places, const MbToken *token)
 {
     int place = find_place(places, token);
@@ -203,8 +213,7 @@ static char *carry(MbDraft *draft, const Places *places, const MbToken *token)
         return unite_years(draft, now, token);
 
     override(draft, was, EDIT_IN_TARGETS_VERSION);
-    bool is_named_alike = g_str_equal(was->key, token->key) || mb_versions_vouch_for(draft->versions, token);
-    if (!is_named_alike && !mb_versions_are_distinctive(draft->versions))
+    if (!is_same_thing(draft, was, token))
         mb_draft_note(draft, MB_LIKELY, MAYBE_NOT_OURS);
     if (same(was, token))
         return g_strdup(now->text);

@@ -18,6 +18,7 @@ static void token_free(void *data)
     g_free(token->text);
     g_free(token->key);
     g_free(token->link);
+    g_free(token->lead);
     g_free(token);
 }
 
@@ -99,6 +100,7 @@ static void read_context(MbToken *token, const char *lead)
     bool has_key = token->kind == MB_TOKEN_NUMBER;
     token->key = g_ascii_strdown(lead + key_start, has_key ? (gssize)(key_end - key_start) : 0);
     token->link = g_strstrip(g_strndup(lead + key_end, end - key_end));
+    token->lead = g_strchug(g_strdup(lead));
     token->is_dated = speaks_of_time(lead);
 }
 
@@ -140,6 +142,13 @@ GPtrArray *mb_tokens_scan(const char *text, const char *source_branch, const cha
         at += length - 1;
     }
     return tokens;
+}
+
+bool mb_token_is_nameless(const MbToken *token)
+{
+    static MbPattern *generic;
+    mb_pattern_builtin(&generic, "|version|ver|rev|tag|ref|release|from|to", MB_PATTERN_WHOLE);
+    return token->kind != MB_TOKEN_BRANCH && mb_pattern_test(generic, token->key);
 }
 
 bool mb_token_is_padded(const char *text)

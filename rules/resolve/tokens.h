@@ -24,6 +24,7 @@ typedef struct {
     MbNumber number;
     char *key;     /* the name before it, in lower case: `rmm` in `rmm==25.10.*`. Empty for a branch. */
     char *link;    /* what stands between the two, white space aside: `==` */
+    char *lead;    /* the line up to it, or the last of that, without the indent */
     bool is_dated; /* it says when something happened or will: "since 25.10" */
 } MbToken;
 
@@ -36,6 +37,9 @@ GPtrArray *mb_tokens_new(void);
 /* Returns @token's text with the numbers of @line in front. Stores false in *exact if a patch number had to be reset.
  * The second number keeps its style (6 or 06); where that does not show, @padded decides. */
 char *mb_token_respell(const MbToken *token, MbNumber line, bool padded, bool *exact);
+
+/* Whether its key names nothing: `<version>` stands before every dependency's number as well as the project's. */
+bool mb_token_is_nameless(const MbToken *token);
 
 /* Whether the second number in @text has a leading zero. */
 bool mb_token_is_padded(const char *text);
