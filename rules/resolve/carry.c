@@ -20,9 +20,25 @@ static bool fits(const MbStep *step, const MbToken *token)
     return mb_number_covers(mb_number_minor_line(mb_number_parse(step->from, ".")), token->number);
 }
 
+static bool has_qualifier(const char *version)
+{
+    return version[strspn(version, "0123456789.")] != '\0';
+}
+
+/* Files that the bump overlooked are often mended later. 1.2.0-SNAPSHOT is no chance likeness there. */
+static bool repeats_bump(const MbVersions *versions, const MbStep *step)
+{
+    for (guint i = 0; has_qualifier(step->to) && i < versions->steps->len; i++) {
+        const MbStep *other = versions->steps->pdata[i];
+        if (other->in_bump && g_str_equal(other->to, step->to))
+            return true;
+    }
+    return false;
+}
+
 static bool proves(const MbVersions *versions, const MbStep *step, const MbToken *token)
 {
-    if (step->is_branch || mb_versions_are_distinctive(versions))
+    if (step->is_branch || mb_versions_are_distinctive(versions) || repeats_bump(versions, step))
         return true;
     return step->in_bump && (!mb_token_is_nameless(token) || g_str_equal(step->from, token->text));
 }
@@ -76,8 +92,8 @@ MbCarry mb_versions_carry_token(const MbVersions *versions, const char *path, co
     const MbStep *named = find_by_name(versions, path, token);
     const MbStep *step = named ? named : find_by_shape(versions, path, token);
     /* With no name to go by, only a version that is still in the making is surely the project's. */
-    bool is_plain = !mb_token_is_nameless(token) ||
-                    (mb_versions_are_distinctive(versions) && token->text[strspn(token->text, "0123456789.")]);
+    bool is_plain =
+        !mb_token_is_nameless(token) || (mb_versions_are_distinctive(versions) && has_qualifier(token->text));
     if (!step || (named && !mb_versions_vouch_for(versions, token)))
         return MB_CARRY_UNKNOWN;
 

@@ -46,6 +46,38 @@ static void append(Hunk *hunk, MbRun run)
     g_string_append(hunk->draft.text, text);
 }
 
+static bool has_line(MbSpan lines, const char *line)
+{
+    for (guint i = 0; i < lines.count; i++)
+        if (g_str_equal(lines.items[i], line))
+            return true;
+    return false;
+}
+
+/* Whether @whole has, in order, every line that @part added to @base, and none that it deleted. */
+static bool has_edit(MbSpan base, MbSpan whole, MbSpan part)
+{
+    guint at = 0;
+    guint added = 0;
+    for (guint i = 0; i < part.count; i++) {
+        if (has_line(base, part.items[i]))
+            continue;
+        while (at < whole.count && !g_str_equal(whole.items[at], part.items[i]))
+            at++;
+        if (at++ >= whole.count)
+            return false;
+        added++;
+    }
+    for (guint i = 0; i < base.count; i++)
+        if (!has_line(part, base.items[i]) && has_line(whole, base.items[i]))
+            return false;
+    /* A line that one side deleted and the other rewrote is a true conflict. */
+    for (guint i = 0; added == 0 && i < whole.count; i++)
+        if (!has_line(base, whole.items[i]))
+            return false;
+    return added > 0 || part.count < base.count;
+}
+
 static MbNumber number_in(MbRun word)
 {
     return word.texts.count == 1 ? mb_number_minor_line(mb_number_parse(word.texts.items[0], ".")) : (MbNumber){ 0 };
@@ -72,7 +104,9 @@ static void settle_word(Hunk *hunk, MbRuns runs)
     bool is_superseded = source.count == 2 && mb_number_precedes(source, target) &&
                          (mb_number_covers(source, number_in(runs.base)) ||
                           mb_number_covers(mb_versions_target_line(hunk->draft.versions), target));
-    mb_draft_note(&hunk->draft, is_superseded ? MB_LIKELY : MB_UNSETTLED, REAL_CONFLICT);
+    bool is_there = runs.source.texts.count == 1 && runs.source.tokens[0]->len == 1 &&
+                    has_edit(runs.base.masks, runs.target.masks, runs.source.masks); /* 25.10 against 25.12.* */
+    mb_draft_note(&hunk->draft, is_superseded || is_there ? MB_LIKELY : MB_UNSETTLED, REAL_CONFLICT);
     append(hunk, runs.target);
 }
 
@@ -90,14 +124,6 @@ static void merge_words(Hunk *hunk, MbRuns runs)
     g_auto(MbPieces) source = mb_pieces_by_word(hunk->draft.versions, source_text);
     mb_draft_note(&hunk->draft, MB_LIKELY, "merged word by word");
     merge(hunk, (MbRuns){ mb_run_of(&base), mb_run_of(&target), mb_run_of(&source) }, true, settle_word);
-}
-
-static bool has_line(MbSpan lines, const char *line)
-{
-    for (guint i = 0; i < lines.count; i++)
-        if (g_str_equal(lines.items[i], line))
-            return true;
-    return false;
 }
 
 static bool is_list(MbSpan lines)
@@ -128,30 +154,6 @@ static void settle_overlap(Hunk *hunk, MbRuns runs)
         if (!in_list || !has_line(runs.target.masks, line.source.masks.items[0]))
             mb_draft_take_source(&hunk->draft, line);
     }
-}
-
-/* Whether @whole has, in order, every line that @part added to @base, and none that it deleted. */
-static bool has_edit(MbSpan base, MbSpan whole, MbSpan part)
-{
-    guint at = 0;
-    guint added = 0;
-    for (guint i = 0; i < part.count; i++) {
-        if (has_line(base, part.items[i]))
-            continue;
-        while (at < whole.count && !g_str_equal(whole.items[at], part.items[i]))
-            at++;
-        if (at++ >= whole.count)
-            return false;
-        added++;
-    }
-    for (guint i = 0; i < base.count; i++)
-        if (!has_line(part, base.items[i]) && has_line(whole, base.items[i]))
-            return false;
-    /* A line that one side deleted and the other rewrote is a true conflict. */
-    for (guint i = 0; added == 0 && i < whole.count; i++)
-        if (!has_line(base, whole.items[i]))
-            return false;
-    return added > 0 || part.count < base.count;
 }
 
 static void settle_neighbours(Hunk *hunk, MbRuns runs)
