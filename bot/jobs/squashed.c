@@ -101,7 +101,8 @@ static GPtrArray *list_tips(const MbForwardFacts *facts, MbOid since, GError **e
     return mb_history_list(facts->repo, range, error);
 }
 
-static bool weigh_squash(const MbForwardFacts *facts, const MbCommit *squashed, MbSquash *squash, GError **error)
+static bool weigh_squash(const MbForwardFacts *facts, const MbCommit *squashed, bool is_ours, MbSquash *squash,
+                         GError **error)
 {
     MbOid before;
     if (!join(facts->repo, squashed->parents[0], squash->carried, &before, error))
@@ -120,8 +121,10 @@ static bool weigh_squash(const MbForwardFacts *facts, const MbCommit *squashed, 
             return false;
         if (!match.has_all || (!match.has_step && !match.is_exact))
             continue;
-        /* A resolution proves nothing by itself. But a forward carries whole commits, and at least the first. */
-        bool is_proven = match.is_clean || (match.is_exact && (match.has_step || (i == 0 && changed->len > 0)));
+        /* A resolution proves nothing by itself. But a forward carries whole commits, and at least the first;
+         * whether it was a forward at all then rests on its subject, which must be the bot's own. */
+        bool is_proven =
+            match.is_clean || (match.is_exact && (match.has_step || (is_ours && i == 0 && changed->len > 0)));
         *squash =
             (MbSquash){ .carried = tip->id, .carrier = squashed->id, .certainty = is_proven ? so_far : MB_LIKELY };
     }
@@ -168,11 +171,16 @@ static char *fill_title(const MbForwardFacts *facts)
     return g_strstrip(mb_text_without_skip_ci(filled));
 }
 
+static bool has_title(const MbForwardFacts *facts, const char *title, const MbCommit *commit)
+{
+    return strstr(title, facts->source.name) && g_str_has_prefix(commit->subject, title);
+}
+
 static bool names_forward(const MbForwardFacts *facts, const char *title, const MbCommit *commit)
 {
     if (!strstr(commit->message, facts->source.name))
         return false;
-    if (strstr(title, facts->source.name) && g_str_has_prefix(commit->subject, title))
+    if (has_title(facts, title, commit))
         return true;
     g_auto(MbMergeNames) names = mb_merge_names_read(commit->message);
     return g_strcmp0(names.source, facts->source.name) == 0 && g_strcmp0(names.target, facts->target.name) == 0;
@@ -217,7 +225,7 @@ bool mb_squash_find(const MbForwardFacts *facts, MbSquash *squash, GError **erro
         if (!follows_last_merge(facts, commit, &follows, error))
             return false;
         if (follows && !(original ? weigh_copy(facts, commit, original, &found, error)
-                                  : weigh_squash(facts, commit, &found, error)))
+                                  : weigh_squash(facts, commit, has_title(facts, title, commit), &found, error)))
             return false;
     }
     if (!join(facts->repo, facts->target.tip, found.carried, &found.target, error))

@@ -20,15 +20,10 @@ static bool fits(const MbStep *step, const MbToken *token)
     return mb_number_covers(mb_number_minor_line(mb_number_parse(step->from, ".")), token->number);
 }
 
-static bool has_qualifier(const char *version)
-{
-    return version[strspn(version, "0123456789.")] != '\0';
-}
-
 /* Files that the bump overlooked are often mended later. 1.2.0-SNAPSHOT is no chance likeness there. */
 static bool repeats_bump(const MbVersions *versions, const MbStep *step)
 {
-    for (guint i = 0; has_qualifier(step->to) && i < versions->steps->len; i++) {
+    for (guint i = 0; mb_token_has_qualifier(step->to) && i < versions->steps->len; i++) {
         const MbStep *other = versions->steps->pdata[i];
         if (other->in_bump && g_str_equal(other->to, step->to))
             return true;
@@ -45,6 +40,12 @@ static bool proves(const MbVersions *versions, const MbStep *step, const MbToken
 
 bool mb_versions_vouch_for(const MbVersions *versions, const MbToken *token)
 {
+    if (token->owner == MB_OF_TARGET && token->kind != MB_TOKEN_BRANCH) {
+        for (guint i = 0; mb_token_has_qualifier(token->text) && i < versions->steps->len; i++)
+            if (g_str_equal(((const MbStep *)versions->steps->pdata[i])->to, token->text))
+                return true;
+        return false;
+    }
     const GPtrArray *steps = g_hash_table_lookup(versions->by_key, token->key);
     for (guint i = 0; steps && i < steps->len; i++)
         if (fits(steps->pdata[i], token) && proves(versions, steps->pdata[i], token))
@@ -91,18 +92,23 @@ MbCarry mb_versions_carry_token(const MbVersions *versions, const char *path, co
         return MB_CARRY_NOTHING;
     const MbStep *named = find_by_name(versions, path, token);
     const MbStep *step = named ? named : find_by_shape(versions, path, token);
-    /* With no name to go by, only a version that is still in the making is surely the project's. */
-    bool is_plain =
-        !mb_token_is_nameless(token) || (mb_versions_are_distinctive(versions) && has_qualifier(token->text));
-    if (!step || (named && !mb_versions_vouch_for(versions, token)))
+    /* With no name to go by, only a version that is still in the making is taken for the project's. */
+    bool is_nameless = mb_token_is_nameless(token);
+    if (!step || (named && !mb_versions_vouch_for(versions, token)) ||
+        (is_nameless && !mb_token_has_qualifier(token->text)))
         return MB_CARRY_UNKNOWN;
 
     bool exact = true;
     MbNumber line =
         token->kind == MB_TOKEN_COMPANION ? mb_number_minor_line(mb_number_parse(step->to, ".")) : versions->target;
     *text = step->is_branch ? g_strdup(step->to) : mb_token_respell(token, line, mb_token_is_padded(step->to), &exact);
+    if (!exact) { /* 25.10.1 is one particular release */
+        g_clear_pointer(text, g_free);
+        return MB_CARRY_UNKNOWN;
+    }
+    bool is_plain = !is_nameless || mb_versions_are_distinctive(versions);
     bool is_same_place = g_str_equal(step->path, path) && g_str_equal(step->link, token->link) && !is_prose(path);
-    return named && exact && is_plain && is_same_place ? MB_CARRY_CERTAIN : MB_CARRY_LIKELY;
+    return named && is_plain && is_same_place ? MB_CARRY_CERTAIN : MB_CARRY_LIKELY;
 }
 
 MbCarry mb_versions_carry(const MbVersions *versions, const char *path, const char *line, char **result)

@@ -23,6 +23,14 @@ GPtrArray *mb_split_lines(const char *text)
     return lines;
 }
 
+GHashTable *mb_lines_as_set(const GPtrArray *lines)
+{
+    GHashTable *set = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < lines->len; i++)
+        g_hash_table_add(set, lines->pdata[i]);
+    return set;
+}
+
 bool mb_span_equal(MbSpan a, MbSpan b)
 {
     for (guint i = 0; i < a.count && a.count == b.count; i++)

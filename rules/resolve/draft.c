@@ -26,7 +26,8 @@ static bool same(const MbToken *a, const MbToken *b)
 /* Notes that the target's version overrides @token. */
 static void override(MbDraft *draft, const MbToken *token, const char *rule)
 {
-    bool is_ours = token->owner != MB_OF_SOURCE || mb_versions_vouch_for(draft->versions, token);
+    bool is_ours = token->kind == MB_TOKEN_YEARS || (token->kind == MB_TOKEN_BRANCH && token->owner == MB_OF_TARGET) ||
+                   mb_versions_vouch_for(draft->versions, token);
     mb_draft_note(draft, is_ours ? MB_CERTAIN : MB_LIKELY, is_ours ? rule : MAYBE_NOT_OURS);
 }
 
@@ -35,9 +36,16 @@ static long last_year(const char *years)
     return strtol(years + strlen(years) - strlen("2000"), NULL, 10);
 }
 
-static char *unite_years(MbDraft *draft, const MbToken *a, const MbToken *b)
+/* @base may be NULL. */
+static char *unite_years(MbDraft *draft, const MbToken *base, const MbToken *a, const MbToken *b)
 {
-    long first = MIN(strtol(a->text, NULL, 10), strtol(b->text, NULL, 10));
+    long was = base ? strtol(base->text, NULL, 10) : 0;
+    long first_a = strtol(a->text, NULL, 10);
+    long first_b = strtol(b->text, NULL, 10);
+    bool both_ranges = strchr(a->text, '-') && strchr(b->text, '-');
+    long first = both_ranges && first_a == was   ? first_b
+                 : both_ranges && first_b == was ? first_a
+                                                 : MIN(first_a, first_b);
     long last = MAX(last_year(a->text), last_year(b->text));
     bool is_range = strchr(a->text, '-') || strchr(b->text, '-');
     mb_draft_note(draft, MB_CERTAIN, "copyright years are joined");
@@ -58,7 +66,7 @@ static char *choose_between(MbDraft *draft, const MbToken *base, const MbToken *
     if (same(target, source))
         return g_strdup(target->text);
     if (target->kind == MB_TOKEN_YEARS)
-        return unite_years(draft, target, source);
+        return unite_years(draft, base, target, source);
 
     if (target->owner != MB_OF_TARGET || source->owner != MB_OF_SOURCE)
         mb_draft_note(draft, MB_UNSETTLED, "both sides set a different version");
@@ -66,10 +74,11 @@ static char *choose_between(MbDraft *draft, const MbToken *base, const MbToken *
         mb_draft_note(draft, MB_LIKELY, "the source moved a companion that the target has taken further");
     else if (base && has_build_stamp(source) && !same(base, source))
         mb_draft_note(draft, MB_LIKELY, "the source moved to another dated build, which the target may need too");
-    else if (base || !mb_versions_are_distinctive(draft->versions))
-        override(draft, base && source->kind != MB_TOKEN_BRANCH ? base : source, TARGETS_VERSION_STAYS);
+    else if (base && source->kind != MB_TOKEN_BRANCH)
+        override(draft, base, TARGETS_VERSION_STAYS);
     else
-        mb_draft_note(draft, MB_CERTAIN, TARGETS_VERSION_STAYS);
+        override(draft, mb_versions_vouch_for(draft->versions, source) ? source : target, TARGETS_VERSION_STAYS);
+    draft->drops_release |= base && mb_number_compare(base->number, source->number) != 0;
     return g_strdup(target->text);
 }
 
@@ -79,7 +88,11 @@ static char *choose(MbDraft *draft, const MbToken *base, const MbToken *target, 
         return choose_between(draft, base, target, source);
     if (!same(target, source))
         mb_draft_note(draft, MB_CERTAIN, "each side keeps its change; one of them is only a version");
-    bool would_go_back = target->owner == MB_OF_TARGET && source->owner == MB_OF_SOURCE;
+    if (!same(target, source) && draft->follows_rename && mb_token_is_nameless(base) &&
+        !mb_token_has_qualifier(base->text))
+        mb_draft_note(draft, MB_LIKELY, MAYBE_NOT_OURS);
+    /* A release branch points its workflows at itself when it is cut. That is not for the target. */
+    bool would_go_back = target->kind == MB_TOKEN_BRANCH && target->owner == MB_OF_TARGET;
     return g_strdup(same(base, source) || would_go_back ? target->text : source->text);
 }
 
@@ -134,9 +147,10 @@ void mb_draft_take_target(MbDraft *draft, MbRuns runs)
         const MbToken *was = base->pdata[i];
         if (same(was, source->pdata[i]))
             continue;
+        draft->drops_release |= mb_number_compare(was->number, ((const MbToken *)source->pdata[i])->number) != 0;
         bool is_still_there = false;
         for (guint j = 0; j < target->len && !is_still_there; j++)
-            is_still_there = ((const MbToken *)target->pdata[j])->owner != MB_OF_TARGET && same(was, target->pdata[j]);
+            is_still_there = same(was, target->pdata[j]);
         if (is_still_there)
             mb_draft_note(draft, MB_LIKELY, "the target's edit is kept, and the source's new number for it is not");
         else
@@ -173,6 +187,8 @@ static int find_place(const Places *places, const MbToken *token)
 static char *carry_new(MbDraft *draft, const MbToken *token)
 {
     char *text = NULL;
+    if (token->owner == MB_OF_TARGET && !token->is_dated) /* ^5.4|^6.0 must not become ^6.0|^6.0 unseen */
+        mb_draft_note(draft, MB_LIKELY, "the source's edit names the target's version as well");
     switch (mb_versions_carry_token(draft->versions, draft->path, token, &text)) {
     case MB_CARRY_NOTHING:
         break;
@@ -199,6 +215,22 @@ static bool is_same_thing(const MbDraft *draft, const MbToken *was, const MbToke
     return g_str_equal(was->key, token->key) || is_variant || mb_versions_vouch_for(draft->versions, token);
 }
 
+static char *operator_of(const MbToken *token)
+{
+    static MbPattern *others;
+    return mb_pattern_replace(mb_pattern_builtin(&others, "[^<>!^~]", MB_PATTERN_SEARCH), token->link, "");
+}
+
+/* 25.10-cuda12.8 to 25.10-cuda12.9 is an edit beside the version. 1.2.0 to 1.2.0-hotfix1 is one of the version. */
+static bool means_otherwise(const MbToken *was, const MbToken *token)
+{
+    g_autofree char *before = operator_of(was);
+    g_autofree char *after = operator_of(token);
+    bool has_new_suffix = !g_str_equal(was->tail, token->tail) &&
+                          (!*was->tail || !*token->tail || mb_number_compare(was->number, token->number) != 0);
+    return has_new_suffix || !g_str_equal(before, after);
+}
+
 static char *carry(MbDraft *draft, const Places *places, const MbToken *token)
 {
     int place = find_place(places, token);
@@ -210,11 +242,13 @@ static char *carry(MbDraft *draft, const Places *places, const MbToken *token)
     if (same(was, now))
         return g_strdup(token->text);
     if (token->kind == MB_TOKEN_YEARS)
-        return unite_years(draft, now, token);
+        return unite_years(draft, was, now, token);
 
     override(draft, was, EDIT_IN_TARGETS_VERSION);
     if (!is_same_thing(draft, was, token))
         mb_draft_note(draft, MB_LIKELY, MAYBE_NOT_OURS);
+    if (means_otherwise(was, token))
+        mb_draft_note(draft, MB_LIKELY, "the source changed an operator or a suffix that goes with its own version");
     if (same(was, token))
         return g_strdup(now->text);
     if (mb_token_is_padded(was->text) == mb_token_is_padded(token->text))
@@ -238,6 +272,30 @@ static bool lives_on(const char *piece, const MbToken *token, MbRun edit)
     return false;
 }
 
+/* Whether the edit only points `@branch-25.10` at another ref, while the target has pointed it at itself. Such a ref is
+ * a branch's makeshift, and people mostly keep the target's. */
+static bool repoints_ref(MbRuns runs)
+{
+    if (runs.base.texts.count != 1 || runs.source.texts.count != 1 || runs.base.tokens[0]->len != 1 ||
+        runs.source.tokens[0]->len != 0 || mb_span_equal(runs.base.texts, runs.target.texts))
+        return false;
+    const MbToken *was = runs.base.tokens[0]->pdata[0];
+    const char *before = runs.base.texts.items[0];
+    const char *after = runs.source.texts.items[0];
+    if (was->kind != MB_TOKEN_BRANCH || !g_str_has_suffix(was->lead, "@") || strncmp(before, after, was->start) != 0)
+        return false;
+    const char *ref = after + was->start;
+    size_t length = strspn(ref, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_./");
+    return length > 0 && g_str_equal(ref + length, before + was->start + strlen(was->text));
+}
+
+static bool names_artifact(MbRun run)
+{
+    static MbPattern *name;
+    mb_pattern_builtin(&name, "(?i)<artifactId>|\\bname['\"]? *[:=]", MB_PATTERN_SEARCH);
+    return run.texts.count > 0 && mb_pattern_test(name, run.texts.items[run.texts.count - 1]);
+}
+
 void mb_draft_take_source(MbDraft *draft, MbRuns runs)
 {
     g_autoptr(GPtrArray) base = mb_run_tokens(runs.base);
@@ -245,6 +303,13 @@ void mb_draft_take_source(MbDraft *draft, MbRuns runs)
     g_autoptr(GPtrArray) source = mb_run_tokens(runs.source);
     if (!pairs_up(draft, base, target))
         return;
+    if (repoints_ref(runs)) {
+        mb_draft_note(draft, MB_LIKELY,
+                      "the source points a ref elsewhere, probably for itself alone; the target's stays");
+        g_string_append(draft->text, runs.target.texts.items[0]);
+        return;
+    }
+    draft->follows_rename |= names_artifact(runs.base) && names_artifact(runs.source);
     g_autofree bool *is_used = g_new0(bool, base->len + 1);
     const Places places = { base, target, is_used, source->len <= base->len };
     for (guint i = 0; i < runs.source.texts.count; i++) {

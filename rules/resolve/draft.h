@@ -9,7 +9,9 @@ typedef struct {
     const char *path;
     GString *text;
     MbCertainty certainty;
-    const char *rule; /* the first of the least sure that were applied; NULL while there is none */
+    const char *rule;    /* the first of the least sure that were applied; NULL while there is none */
+    bool drops_release;  /* the source went to another release of its line, and the target's version stays */
+    bool follows_rename; /* the source has changed a line that names an artifact */
 } MbDraft;
 
 typedef struct {

@@ -21,6 +21,7 @@ struct MbVersions {
     MbNumber source;
     MbNumber target;
     bool target_is_declared;
+    bool is_calendar;
     GPtrArray *steps; /* of MbStep */
     GHashTable
         *by_key; /* once concluded: to a GPtrArray that lends those of the project's version and its companions */
@@ -29,7 +30,7 @@ struct MbVersions {
 /* Returns the MbTokens of @text that mb_versions_mask hides. With @all, other numbers too: they are of neither side. */
 GPtrArray *mb_versions_find_tokens(const MbVersions *versions, const char *text, bool all);
 
-/* Whether the evidence shows @token, which is of the source, to be the project's version and not a chance likeness. */
+/* Whether the evidence shows @token to be the project's version and not a chance likeness. */
 bool mb_versions_vouch_for(const MbVersions *versions, const MbToken *token);
 
 /* Whether the source's number is one that few dependencies will have too: 25.10, but not 1.2. */

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "rules/pattern.h"
 #include "rules/resolve/changelog.h"
 #include "rules/resolve/diff.h"
 #include "rules/resolve/lines.h"
@@ -15,6 +16,7 @@ typedef struct {
     GString *text;
     unsigned line;
     GHashTable *kept_old; /* the masks of the target's lines that still name the source's version */
+    bool drops_release;
 } Writer;
 
 static void chunk_free(void *data)
@@ -62,7 +64,8 @@ static void write_clean_line(Writer *writer, const char *line)
     if (!g_str_equal(carried, line))
         record(writer, (MbTexts){ "", "", line },
                (MbSettlement){ carry == MB_CARRY_CERTAIN ? MB_CERTAIN : MB_LIKELY,
-                               "a line beside the conflict is put into the target's version", g_strdup(carried) });
+                               "a line beside the conflict is put into the target's version", g_strdup(carried),
+                               false });
     write_text(writer, carried);
 }
 
@@ -80,7 +83,7 @@ static const char *closing(const Writer *writer, const char *text)
 static void write_conflict(Writer *writer, const MbChunk *chunk, bool is_last)
 {
     const MbTexts texts = { chunk->base, chunk->target, chunk->source };
-    MbSettlement settlement = { MB_CERTAIN, "forward.paths says: union", NULL };
+    MbSettlement settlement = { MB_CERTAIN, "forward.paths says: union", NULL, false };
     if (writer->file->takes_union)
         settlement.text = g_strconcat(texts.target, closing(writer, texts.target), texts.source, NULL);
     else
@@ -89,12 +92,30 @@ static void write_conflict(Writer *writer, const MbChunk *chunk, bool is_last)
                                      : is_last            ? MB_HUNK_AT_END
                                                           : MB_HUNK_INSIDE);
     record(writer, texts, settlement);
+    writer->drops_release |= settlement.drops_release;
 
     const char *end = line_end_of(writer);
     g_autofree char *marked =
         g_strconcat("<<<<<<< target", end, texts.target, closing(writer, texts.target), "=======", end, texts.source,
                     closing(writer, texts.source), ">>>>>>> source", end, NULL);
     write_text(writer, settlement.text ? settlement.text : marked);
+}
+
+/* Whether the source has a new checksum, or a new part of a version: `PATCH 1`, `VERSION_ID = 50401`. */
+static bool changes_release_details(MbTexts texts)
+{
+    static MbPattern *detail;
+    mb_pattern_builtin(&detail,
+                       "(?i)[0-9a-f]{32}|sha\\d+|md5|checksum|integrity|"
+                       "(?:version|patch|micro|release|revision|build)\\w{0,20}[^\\w\\n]{1,20}+\\d++(?!\\.\\d|\\w)",
+                       MB_PATTERN_SEARCH);
+    g_autoptr(GPtrArray) old_lines = mb_split_lines(texts.base);
+    g_autoptr(GPtrArray) new_lines = mb_split_lines(texts.source);
+    g_autoptr(GHashTable) known = mb_lines_as_set(old_lines);
+    for (guint i = 0; i < new_lines->len; i++)
+        if (!g_hash_table_contains(known, new_lines->pdata[i]) && mb_pattern_test(detail, new_lines->pdata[i]))
+            return true;
+    return false;
 }
 
 static char *settle_chunks(const MbVersions *versions, const MbConflictedFile *file, GPtrArray *hunks)
@@ -105,7 +126,7 @@ static char *settle_chunks(const MbVersions *versions, const MbConflictedFile *f
         if (mb_versions_mentions_source(versions, target_lines->pdata[i]))
             g_hash_table_add(kept_old, mb_versions_mask(versions, target_lines->pdata[i]));
 
-    Writer writer = { versions, file, hunks, g_string_new(NULL), 1, kept_old };
+    Writer writer = { versions, file, hunks, g_string_new(NULL), 1, kept_old, false };
     for (guint i = 0; i < file->chunks->len; i++) {
         const MbChunk *chunk = file->chunks->pdata[i];
         g_autoptr(GPtrArray) lines = chunk->clean ? mb_split_lines(chunk->clean) : NULL;
@@ -114,6 +135,9 @@ static char *settle_chunks(const MbVersions *versions, const MbConflictedFile *f
         for (guint j = 0; lines && j < lines->len; j++)
             write_clean_line(&writer, lines->pdata[j]);
     }
+    if (writer.drops_release && changes_release_details(file->texts))
+        mb_hunks_add(hunks, file->path, 0, MB_LIKELY,
+                     "the target keeps its version, but takes a checksum or a number that may belong to the source's");
     return g_string_free(writer.text, false);
 }
 

@@ -9,7 +9,9 @@
 #define REAL_CONFLICT "both sides changed the same lines"
 
 enum {
-    WORD_MERGE_LINES = 20
+    WORD_MERGE_LINES = 20,
+    LINE_LIMIT = 2000,
+    TOKEN_LIMIT = 2000,
 };
 
 typedef struct {
@@ -99,7 +101,8 @@ static void settle_word(Hunk *hunk, MbRuns runs)
         mb_draft_take_source(&hunk->draft, (MbRuns){ runs.base, runs.base, runs.source });
         return;
     }
-    MbNumber source = number_in(runs.source);
+    const MbRun first = mb_run_slice(runs.source, (MbExtent){ 0, MIN(runs.source.texts.count, 1) });
+    MbNumber source = number_in(first);
     MbNumber target = number_in(runs.target);
     bool is_superseded = source.count == 2 && mb_number_precedes(source, target) &&
                          (mb_number_covers(source, number_in(runs.base)) ||
@@ -108,6 +111,7 @@ static void settle_word(Hunk *hunk, MbRuns runs)
                     has_edit(runs.base.masks, runs.target.masks, runs.source.masks); /* 25.10 against 25.12.* */
     mb_draft_note(&hunk->draft, is_superseded || is_there ? MB_LIKELY : MB_UNSETTLED, REAL_CONFLICT);
     append(hunk, runs.target);
+    append(hunk, mb_run_slice(runs.source, (MbExtent){ first.texts.count, runs.source.texts.count }));
 }
 
 static void merge_words(Hunk *hunk, MbRuns runs)
@@ -158,9 +162,6 @@ static void settle_overlap(Hunk *hunk, MbRuns runs)
 
 static void settle_neighbours(Hunk *hunk, MbRuns runs)
 {
-    enum {
-        LINE_LIMIT = 2000
-    };
     if (MAX(runs.base.texts.count, MAX(runs.target.texts.count, runs.source.texts.count)) > LINE_LIMIT) {
         mb_draft_note(&hunk->draft, MB_UNSETTLED, REAL_CONFLICT);
     } else if (has_edit(runs.base.masks, runs.target.masks, runs.source.masks)) {
@@ -190,12 +191,16 @@ MbSettlement mb_lines_settle(const MbVersions *versions, const char *path, MbTex
     g_auto(MbPieces) source = mb_pieces_by_line(versions, source_text);
 
     g_autoptr(GString) text = g_string_new(NULL);
-    Hunk hunk = { { versions, path, text, MB_CERTAIN, NULL }, place };
+    Hunk hunk = { { .versions = versions, .path = path, .text = text }, place };
+    g_autoptr(GPtrArray) tokens = mb_run_tokens(mb_run_of(&base));
+    if (tokens->len > TOKEN_LIMIT)
+        mb_draft_note(&hunk.draft, MB_UNSETTLED, "the hunk holds too many versions");
     merge(&hunk, (MbRuns){ mb_run_of(&base), mb_run_of(&target), mb_run_of(&source) }, true, settle_neighbours);
     if (!hunk.draft.rule)
         mb_draft_note(&hunk.draft, MB_LIKELY, "the changes do not touch when the lines are paired another way");
     if (g_str_has_suffix(text->str, ending))
         g_string_truncate(text, text->len - strlen(ending));
     return (MbSettlement){ hunk.draft.certainty, hunk.draft.rule,
-                           hunk.draft.certainty == MB_UNSETTLED ? NULL : g_strdup(text->str) };
+                           hunk.draft.certainty == MB_UNSETTLED ? NULL : g_strdup(text->str),
+                           hunk.draft.drops_release };
 }

@@ -6,7 +6,8 @@
 typedef struct {
     MbCertainty certainty;
     const char *rule;
-    char *text; /* NULL if unsettled; the caller frees it */
+    char *text;         /* NULL if unsettled; the caller frees it */
+    bool drops_release; /* the source went to another release of its line, and the target's version stays */
 } MbSettlement;
 
 typedef enum {

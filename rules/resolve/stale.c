@@ -7,9 +7,7 @@ void mb_stale_collect(const MbVersions *versions, const char *before, const char
 {
     g_autoptr(GPtrArray) old_lines = mb_split_lines(before);
     g_autoptr(GPtrArray) new_lines = mb_split_lines(after);
-    g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < old_lines->len; i++)
-        g_hash_table_add(known, old_lines->pdata[i]);
+    g_autoptr(GHashTable) known = mb_lines_as_set(old_lines);
     for (guint i = 0; i < new_lines->len; i++)
         if (!g_hash_table_contains(known, new_lines->pdata[i]) &&
             mb_versions_mentions_source(versions, new_lines->pdata[i]))

@@ -18,6 +18,7 @@ static void token_free(void *data)
     g_free(token->text);
     g_free(token->key);
     g_free(token->link);
+    g_free(token->tail);
     g_free(token->lead);
     g_free(token);
 }
@@ -41,6 +42,12 @@ static size_t match_length(const MbPattern *pattern, const char *at)
     return found ? strlen(found) : 0;
 }
 
+static char *lead_of(const char *line, const char *at)
+{
+    size_t behind = MIN((size_t)(at - line), LOOK_BEHIND);
+    return g_strdup_printf("%.*s", (int)behind, at - behind);
+}
+
 static size_t number_length(const char *text, const char *at)
 {
     static MbPattern *number;
@@ -58,11 +65,24 @@ static size_t number_length(const char *text, const char *at)
     return match_length(number, at);
 }
 
-static size_t years_length(const char *at)
+static size_t years_length(const char *line, const char *at)
 {
+    static MbPattern *notice;
     static MbPattern *years;
+    mb_pattern_builtin(&notice, "(?i)(?:copyright(?:text)?(?::| ?= ?u?['\"])?|\\(c\\)|\xc2\xa9) *(?:\\d{4}[-, ]+)*$",
+                       MB_PATTERN_SEARCH);
     mb_pattern_builtin(&years, "^(?<it>(?:19|20)\\d\\d(?: ?- ?(?:19|20)\\d\\d)?)(?![\\w-]|\\.\\d)", MB_PATTERN_SEARCH);
-    return match_length(years, at);
+    g_autofree char *lead = lead_of(line, at);
+    return mb_pattern_test(notice, lead) ? match_length(years, at) : 0;
+}
+
+static size_t tail_length(const char *at)
+{
+    bool is_glued = *at == '.' ? g_ascii_isupper(at[1]) : (*at == '-' || *at == '+') && g_ascii_isalnum(at[1]);
+    size_t length = is_glued;
+    while (is_glued && length < TOKEN_LIMIT && is_in_name(at[length]))
+        length++;
+    return length;
 }
 
 static size_t branch_length(const char *at, const char *branch)
@@ -128,15 +148,15 @@ GPtrArray *mb_tokens_scan(const char *text, const char *source_branch, const cha
             found.owner = MB_OF_TARGET;
         else if (g_ascii_isdigit(*at) && (length = number_length(text, at)))
             found.kind = MB_TOKEN_NUMBER;
-        else if (in_copyright && opens_word && g_ascii_isdigit(*at) && (length = years_length(at)))
+        else if (in_copyright && opens_word && g_ascii_isdigit(*at) && (length = years_length(line, at)))
             found.kind = MB_TOKEN_YEARS;
         else
             continue;
 
-        size_t behind = MIN((size_t)(at - line), LOOK_BEHIND);
-        g_autofree char *lead = g_strdup_printf("%.*s", (int)behind, at - behind);
+        g_autofree char *lead = lead_of(line, at);
         found.text = g_strndup(at, length);
         found.number = mb_number_parse(found.kind == MB_TOKEN_NUMBER ? found.text : NULL, ".");
+        found.tail = g_strndup(at + length, tail_length(at + length));
         read_context(&found, lead);
         g_ptr_array_add(tokens, g_memdup2(&found, sizeof found));
         at += length - 1;
@@ -149,6 +169,11 @@ bool mb_token_is_nameless(const MbToken *token)
     static MbPattern *generic;
     mb_pattern_builtin(&generic, "|version|ver|rev|tag|ref|release|from|to", MB_PATTERN_WHOLE);
     return token->kind != MB_TOKEN_BRANCH && mb_pattern_test(generic, token->key);
+}
+
+bool mb_token_has_qualifier(const char *version)
+{
+    return version[strspn(version, "0123456789.")] != '\0';
 }
 
 bool mb_token_is_padded(const char *text)

@@ -25,6 +25,7 @@ typedef struct {
     char *key;     /* the name before it, in lower case: `rmm` in `rmm==25.10.*`. Empty for a branch. */
     char *link;    /* what stands between the two, white space aside: `==` */
     char *lead;    /* the line up to it, or the last of that, without the indent */
+    char *tail;    /* what is glued to its end: `-hotfix1`, `+local` */
     bool is_dated; /* it says when something happened or will: "since 25.10" */
 } MbToken;
 
@@ -40,6 +41,9 @@ char *mb_token_respell(const MbToken *token, MbNumber line, bool padded, bool *e
 
 /* Whether its key names nothing: `<version>` stands before every dependency's number as well as the project's. */
 bool mb_token_is_nameless(const MbToken *token);
+
+/* Whether @version goes on after its numbers, as one that is still in the making does: 1.2.0-SNAPSHOT. */
+bool mb_token_has_qualifier(const char *version);
 
 /* Whether the second number in @text has a leading zero. */
 bool mb_token_is_padded(const char *text);

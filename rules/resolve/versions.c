@@ -9,6 +9,8 @@
 enum {
     LEAST_CALENDAR_YEAR = 17,
     LEAST_STEPS_TO_INFER = 2,
+    TOKEN_LIMIT = 5000, /* a file with more numbers is data, and no evidence */
+    STEP_LIMIT = 20000,
 };
 
 static void step_free(void *data)
@@ -33,6 +35,14 @@ static MbNumber line_of(MbVersionEnd end)
     return line.count < 2 ? (MbNumber){ 0 } : line;
 }
 
+/* 25.10, 26.02 and 2025.1, but not 20.1: that is as likely a framework's number. */
+static bool is_calendar(MbVersionEnd end)
+{
+    MbNumber line = line_of(end);
+    bool has_month = line.parts[1] >= 10 || mb_token_is_padded(end.branch) || mb_token_is_padded(end.version);
+    return line.parts[0] >= 2000 || (line.parts[0] >= LEAST_CALENDAR_YEAR && has_month && line.parts[1] <= 12);
+}
+
 static char *name_to_look_for(const char *branch)
 {
     static MbPattern *bare_number;
@@ -48,6 +58,7 @@ MbVersions *mb_versions_new(MbVersionEnd source, MbVersionEnd target)
         .target_branch = name_to_look_for(target.branch),
         .source = line_of(source),
         .target = line_of(target),
+        .is_calendar = is_calendar(source),
         .steps = g_ptr_array_new_with_free_func(step_free),
         .by_key = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref),
     };
@@ -80,7 +91,7 @@ MbNumber mb_versions_target_line(const MbVersions *versions)
 
 bool mb_versions_are_distinctive(const MbVersions *versions)
 {
-    return versions->source.parts[0] >= LEAST_CALENDAR_YEAR;
+    return versions->is_calendar;
 }
 
 static MbNumber line_in(const char *text)
@@ -207,6 +218,8 @@ void mb_versions_learn(MbVersions *versions, const char *path, const char *befor
         return;
     g_autoptr(GPtrArray) old_tokens = mb_versions_find_tokens(versions, before, true);
     g_autoptr(GPtrArray) new_tokens = mb_versions_find_tokens(versions, after, true);
+    if (MAX(old_tokens->len, new_tokens->len) > TOKEN_LIMIT || versions->steps->len > STEP_LIMIT)
+        return;
     g_autoptr(GHashTable) removed = find_surplus(old_tokens, new_tokens);
     g_autoptr(GHashTable) added = find_surplus(new_tokens, old_tokens);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

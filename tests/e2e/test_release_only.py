@@ -162,3 +162,11 @@ def test_a_repair_by_hand_does_not_carry_a_marked_commit_in_unseen(origin, hoste
 
     assert (result["status"], origin.tip(TARGET)) == ("proposed", before)
     assert pin[:12] in hosted.pulls[0].body
+
+
+def test_a_quoted_trailer_marks_nothing(repo, bot):
+    repo.commit("1.0.x", {"a": "a\n"})
+    repo.commit("1.1.x", {"b": "b\n"}, start="1.0.x")
+    repo.commit("1.0.x", {"fix": "fixed\n"}, "Fix the parser\n\nIt missed\n\n    Release-Only: true\n\nin some cases.")
+
+    assert (bot.forward("1.0.x").statuses, repo.read("1.1.x", "fix")) == (["merged"], "fixed\n")

@@ -55,6 +55,11 @@ CERTAIN = {
          "rmm==25.12.*\n# since 25.10\n"),
     "a deleted line":
         (CALENDAR, "a\nrmm==25.10.*\n", "a\nrmm==25.12.*\n", "a\n", "a\n"),
+    "a downgrade of a dependency that has the target's number":
+        (SMALL, "lib==1.3.0\nx\n", "lib==1.3.0\ny\n", "lib==1.2.9\nx\n", "lib==1.2.9\ny\n"),
+    "a corrected first year":
+        (CALENDAR, "(c) Copyright 2015-2023\n", "(c) Copyright 2015-2026\n", "(c) Copyright 2019-2023\n",
+         "(c) Copyright 2019-2026\n"),
     "copyright years":
         (CALENDAR, "# Copyright 2020-2023 A\n", "# Copyright 2020-2026 A\n", "# Copyright 2019-2025 A\n",
          "# Copyright 2019-2026 A\n"),
@@ -75,7 +80,9 @@ LIKELY = {
     "a list with a bracket": (CALENDAR, "[a]\n", "[a, b]\n", "[a, c]\n", "[a, b, c]\n"),
     "the end of a file": (CALENDAR, "a()\n", "a()\nb()\n", "a()\nc()\n", "a()\nb()\nc()\n"),
     "a ref that the source points elsewhere":
-        (CALENDAR, "a.yml@branch-25.10\n", "a.yml@branch-25.12\n", "a.yml@python-3.13\n", "a.yml@python-3.13\n"),
+        (CALENDAR, "a.yml@branch-25.10\n", "a.yml@branch-25.12\n", "a.yml@python-3.13\n", "a.yml@branch-25.12\n"),
+    "a version that the source now computes":
+        (CALENDAR, "v = '25.10.0'\n", "v = '25.12.0'\n", "v = read()\n", "v = read()\n"),
     "a new sibling":
         (CALENDAR, "rmm==25.10.*\n", "rmm==25.12.*\n", "rmm==25.10.*\ncuvs==25.10.*\n",
          "rmm==25.12.*\ncuvs==25.12.*\n"),
@@ -238,3 +245,25 @@ def test_the_commands_leave_a_person_only_the_unsettled_hunks(origin, hosted, ho
     assert hosted_bot.forward(SOURCE).statuses == ["merged"]
     assert (origin.read(TARGET, "easy"), origin.read(TARGET, "gone")) == ("rmm==25.12\nb\n", None)
     assert origin.branches().keys() == {SOURCE, TARGET}
+
+
+@pytest.mark.parametrize("ends, base, target, source", [
+    (SMALL, "lib==1.3.0\n", "lib[x]==1.3.1\n", "lib==1.3.7\n"),
+    (SMALL, "t = 1.3;\n", "t = max(1.30, k);\n", "t = 1.2;\n"),
+    (SMALL, "a\nlib==1.3.0\n", "a\n", "a\nlib==1.3.7\n"),
+    (SMALL, "a\nlib==1.3.0\n", "a\nlib==1.3.7\n", "a\n"),
+    (SMALL, "core-1.2.0.tgz\nsha256 aaaa\n", "core-1.3.0.tgz\nsha256 aaaa\n", "core-1.2.1.tgz\nsha256 bbbb\n"),
+    (SMALL, 'V "1.2.0"\n\n\nPATCH 0\n', 'V "1.3.0"\n\n\nPATCH 0\n', 'V "1.2.1"\n\n\nPATCH 1\n'),
+    (SMALL, "core v1.2.0\n", "core v1.3.0\n", "core v1.2.1-0.20240101000000-abcdef123456\n"),
+    (SMALL, "core 1.2.0-next.0\n", "core 1.3.0-next.0\n", "core 1.2.0\n"),
+    (SMALL, "core: ^1.2\n", "core: ^1.3\n", "core: ^1.2|^1.3\n"),
+    (SMALL, "<artifactId>core\n<version>1.2.0\n", "<artifactId>core\n<version>1.3.0\n",
+     "<artifactId>other\n<version>1.2.0\n"),
+    (CALENDAR, "rmm>=25.10\n", "rmm>=25.12\n", "rmm>=25.10,<25.12\n"),
+    (CALENDAR, "rmm>=25.10\n", "rmm>=25.12\n", "rmm<25.10\n"),
+    (CALENDAR, "rmm==25.10.*\n", "rmm==25.12.*\n", "other==25.10.*\n"),
+    (CALENDAR, "a\n", "a\nblack==25.12.0\n", "a\nblack==25.10.1\n"),
+    (CALENDAR, "copyright_width = 2000\n", "copyright_width = 2048\n", "copyright_width = 1920\n"),
+])
+def test_what_only_looks_like_a_version_conflict_does_not_land(repo, bot, ends, base, target, source):
+    assert settle(repo, bot, base, target, source, ends)[0] in ("proposed", "conflict")

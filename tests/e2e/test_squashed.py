@@ -122,3 +122,10 @@ def test_one_repair_follows_a_conflict_that_a_person_resolved_and_squashed(origi
     assert (origin.parents(TARGET), origin.tree(TARGET)) == ([squashed, tip], origin.tree(squashed))
     assert [pull.merged for pull in hosted.pulls] == [True, True]
     assert origin.branches().keys() == {SOURCE, TARGET, head}  # a person's commits are never deleted
+
+
+def test_a_subject_that_merely_reads_like_a_forward_drops_no_fix(repo, bot, start):
+    repo.commit(SOURCE, {"app.txt": "security fix\n"}, "Fix it")
+    repo.commit(TARGET, {"app.txt": "unrelated\n"}, f"Merge {SOURCE} into {TARGET}: prepare the file first")
+
+    assert bot.forward(SOURCE, "--to", TARGET).statuses in (["proposed"], ["conflict"])
