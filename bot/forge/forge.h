@@ -112,6 +112,18 @@ bool mb_forge_merge_pull(MbForge *forge, const MbPull *pull, MbOid head, MbWords
 /* Puts it in the merge queue. Being there already counts as done. */
 bool mb_forge_enqueue_pull(MbForge *forge, const MbPull *pull, MbOid head, MbAnswer *answer, GError **error);
 
+typedef enum {
+    MB_MARK_SUCCESS,
+    MB_MARK_FAILURE,
+} MbMark;
+
+/* Sets a commit's status for @context, unless it says just that already. @description is cut to what fits. */
+bool mb_forge_set_status(MbForge *forge, MbOid commit, const char *context, MbMark mark, const char *description,
+                         GError **error);
+
+/* Stores the login of the commit's author, or NULL if the forge knows none. */
+bool mb_forge_find_author(MbForge *forge, MbOid commit, char **login, GError **error);
+
 /* Returns all its MbComments, oldest first. */
 GPtrArray *mb_forge_list_comments(MbForge *forge, const MbPull *pull, GError **error);
 bool mb_forge_add_comment(MbForge *forge, const MbPull *pull, const char *body, GError **error);

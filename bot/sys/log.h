@@ -14,6 +14,13 @@ typedef enum {
 /* The least level that is shown; MB_LOG_INFO at first. */
 void mb_log_set_level(MbLogLevel level);
 
+/* From now on each line is a JSON object, or else has a time and the fields as key=value. Progress is not shown. */
+void mb_log_use_structure(bool as_json);
+
+/* Adds a field to each structured line of this thread; a NULL @value takes it away. @key is a literal. */
+void mb_log_set_field(const char *key, const char *value);
+void mb_log_clear_fields(void);
+
 void mb_log(MbLogLevel level, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Reports how far a long task is. Cheap enough to call for every item: nothing shows in a task's first second, then

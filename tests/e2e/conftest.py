@@ -4,6 +4,7 @@ import pytest
 from standin import GitHub
 from support.bot import Bot
 from support.repo import Repo
+from support.server import Server
 
 
 @pytest.fixture
@@ -48,3 +49,11 @@ def hosted_bot(tmp_path, github, hosted):
     bot = Bot(tmp_path / "home", clone.path)
     bot.env |= {"MERGEBOT_FORGE_URL": github.url, "GH_TOKEN": github.token}
     return bot
+
+
+@pytest.fixture
+def server(tmp_path, github):
+    """A server for the owner acme on the stand-in, not yet started. It has to stop cleanly."""
+    server = Server(tmp_path / "server", github.url, github.token)
+    yield server
+    server.stop()

@@ -1,0 +1,123 @@
+/* The server's durable state: the queue, the repositories that it serves, and the audit log.
+ *
+ * 1. A write that has returned is on disk.
+ * 2. Of one repository, at most one job runs. Of one kind and subject there, at most one waits.
+ * 3. Only the holder of a job's present lease can end it.
+ *
+ * Any thread may call. Times are seconds since the epoch. Repository names match in any case. A failure is
+ * MB_ERROR_SYSTEM, changes nothing, and leaves the store usable: a full disk passes. */
+#pragma once
+
+#include "rules/error.h"
+
+typedef struct MbStore MbStore;
+
+/* Opens the SQLite file at @path, making or migrating it. One written by a later release fails with MB_ERROR_CONFIG.
+ * With @as_server, a second server is refused, and so the jobs that a dead one was running are queued again at once. */
+MbStore *mb_store_open(const char *path, bool as_server, GError **error);
+void mb_store_free(MbStore *store);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbStore, mb_store_free)
+
+/* Whether the last attempt to write succeeded; if it did not, tries one. */
+bool mb_store_is_writable(MbStore *store);
+
+/* --- The queue --- */
+
+typedef struct {
+    const char *repository; /* "" for work that belongs to none */
+    int64_t installation;   /* 0 keeps what is known */
+    const char *kind;
+    const char *subject; /* may be "" */
+    const char *hint;    /* one line, added to the job's set of them (up to 200); may be NULL */
+    const char *cause;   /* a delivery's id, or a word such as "reconcile" */
+    bool is_background;  /* it yields to jobs that are not */
+} MbOrder;
+
+/* Queues a job, or joins the like one that waits, which is then due at once unless it is backing off. */
+bool mb_store_enqueue(MbStore *store, const MbOrder *orders, size_t count, GError **error);
+
+/* The same together with the @delivery's id, all or nothing. One that was seen before stores false in *is_new and
+ * queues nothing. Concurrent calls share one sync to disk. */
+bool mb_store_accept(MbStore *store, const char *delivery, const MbOrder *orders, size_t count, bool *is_new,
+                     GError **error);
+
+typedef enum {
+    MB_JOB_QUEUED,
+    MB_JOB_RUNNING,
+    MB_JOB_PARKED,
+} MbJobState;
+
+typedef struct {
+    int64_t id;
+    MbJobState state;
+    char *repository;
+    int64_t installation;
+    char *kind;
+    char *subject;
+    GStrv hints;  /* never NULL */
+    GStrv causes; /* the latest few; never NULL */
+    int attempts; /* this one included */
+    int64_t lease;
+    int64_t queued_at;
+    int64_t due_at;
+    char *last_error; /* may be NULL */
+} MbJob;
+
+void mb_job_free(MbJob *job);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbJob, mb_job_free)
+
+/* Returns the MbJobs that are queued, running or parked: parked ones first, then by age. */
+GPtrArray *mb_store_list_jobs(MbStore *store, size_t limit, GError **error);
+
+typedef struct {
+    int64_t jobs[MB_JOB_PARKED + 1]; /* by state */
+    int64_t oldest_due_at;           /* of the queued ones that are due; 0 if none is */
+    int64_t paused_installations;
+} MbQueueCounts;
+
+bool mb_store_count_jobs(MbStore *store, MbQueueCounts *counts, GError **error);
+
+/* --- Repositories --- */
+
+typedef struct {
+    char *name;
+    int64_t installation;
+    char *state; /* JSON, as bot/server/standing.h writes it; NULL before the first job */
+} MbStoredRepo;
+
+void mb_stored_repo_free(MbStoredRepo *repo);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbStoredRepo, mb_stored_repo_free)
+
+/* Queueing a job for a repository makes it known. Stores NULL if it is not. */
+bool mb_store_find_repo(MbStore *store, const char *name, MbStoredRepo **repo, GError **error);
+
+/* Returns up to @limit MbStoredRepos whose names come after @after ("" for the first), in order. */
+GPtrArray *mb_store_list_repos(MbStore *store, const char *after, size_t limit, GError **error);
+
+/* Saves the state of @job's repository, unless the job has lost its lease or the repository was forgotten. */
+bool mb_store_save_state(MbStore *store, const MbJob *job, const char *state, GError **error);
+
+/* Forgets one repository or, with a NULL @name, all of an @installation; their waiting and parked jobs too. */
+bool mb_store_forget_repos(MbStore *store, const char *name, int64_t installation, GError **error);
+
+/* --- The audit log --- */
+
+typedef struct {
+    int64_t time;
+    int64_t job;
+    char *repository;
+    char *cause;   /* the job's latest */
+    char *what;    /* "forward branch-25.10 to branch-25.12", or the job's kind */
+    char *outcome; /* a word: a result's status, "retry", "parked", … */
+    char *reason;
+    char *url; /* of a pull request; may be NULL */
+} MbAuditEntry;
+
+bool mb_store_audit(MbStore *store, const MbJob *job, const char *what, const char *outcome, const char *reason,
+                    const char *url, GError **error);
+
+/* Returns the latest MbAuditEntries, newest first: of one @repository or, for NULL, of all. */
+GPtrArray *mb_store_list_audit(MbStore *store, const char *repository, size_t limit, GError **error);
+
+/* Drops audit entries older than @audit_days, and the ids of deliveries that can no longer be sent again. */
+bool mb_store_prune(MbStore *store, int audit_days, GError **error);
