@@ -239,8 +239,11 @@ static char *carry(MbDraft *draft, const Places *places, const MbToken *token)
     places->is_used[place] = true;
     const MbToken *was = places->base->pdata[place];
     const MbToken *now = places->target->pdata[place];
-    if (same(was, now))
+    if (same(was, now)) {
+        if (token->kind != MB_TOKEN_YEARS && !g_str_equal(was->lead, token->lead) && mb_token_is_nameless(token))
+            mb_draft_note(draft, MB_LIKELY, MAYBE_NOT_OURS); /* it may continue another line, which did step */
         return g_strdup(token->text);
+    }
     if (token->kind == MB_TOKEN_YEARS)
         return unite_years(draft, was, now, token);
 

@@ -262,6 +262,8 @@ def test_the_commands_leave_a_person_only_the_unsettled_hunks(origin, hosted, ho
     (CALENDAR, "rmm>=25.10\n", "rmm>=25.12\n", "rmm>=25.10,<25.12\n"),
     (CALENDAR, "rmm>=25.10\n", "rmm>=25.12\n", "rmm<25.10\n"),
     (CALENDAR, "rmm==25.10.*\n", "rmm==25.12.*\n", "other==25.10.*\n"),
+    (CALENDAR, "lib <version>25.10.0\nown a <version>25.10.0\n", "lib <version>25.10.0\nown a <version>25.12.0\n",
+     "lib <version>8.1.0\nown b <version>25.10.0\n"),
     (CALENDAR, "a\n", "a\nblack==25.12.0\n", "a\nblack==25.10.1\n"),
     (CALENDAR, "copyright_width = 2000\n", "copyright_width = 2048\n", "copyright_width = 1920\n"),
 ])
