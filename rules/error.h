@@ -3,6 +3,7 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 #define MB_ERROR (mb_error_quark())
 
@@ -19,3 +20,9 @@ GQuark mb_error_quark(void);
 
 /* Sets *error and returns false, for `return mb_fail(error, …)`. */
 bool mb_fail(GError **error, MbErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Like mb_fail with MB_ERROR_RATE_LIMIT, for a limit that ends at @until: seconds since the epoch, or 0 if unknown. */
+bool mb_fail_rate_limit(GError **error, int64_t until, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Returns when the rate limit that @error reports ends, or 0. Copying and prefixing an error keep it. */
+int64_t mb_error_retry_time(const GError *error);

@@ -75,6 +75,10 @@ typedef struct {
 void mb_answer_clear(MbAnswer *answer);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MbAnswer, mb_answer_clear)
 
+/* A rate limit of the API or of git that lasts longer than @seconds fails the call at once; with 0, every one does.
+ * It holds for the whole process: call it before threads start. */
+void mb_rate_limit_set_patience(int seconds);
+
 /* Asks nothing yet. @site is the web address ("https://github.com"), @name is OWNER/NAME. Borrows @cache. */
 MbForge *mb_github_new(const char *site, const char *name, const char *token, MbCache *cache);
 void mb_forge_free(MbForge *forge);

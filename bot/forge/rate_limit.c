@@ -1,6 +1,7 @@
 /* Recognises a forge's rate limits and sits them out. */
 #include "bot/forge/rate_limit.h"
 
+#include "bot/forge/forge.h"
 #include "bot/sys/log.h"
 #include "bot/sys/pause.h"
 
@@ -10,6 +11,11 @@ enum {
     LONGEST_TOTAL_S = 180,
     MOST_WAITS = 5,
 };
+
+void mb_rate_limit_set_patience(int seconds)
+{
+    mb_pause_set_patience(seconds);
+}
 
 bool mb_rate_limit_is_hit(const MbReply *reply)
 {
@@ -57,11 +63,12 @@ bool mb_rate_limit_wait(const MbReply *reply, MbRateLimitWaits *waits, GError **
     gint64 seconds = stated >= 0 ? stated : UNSTATED_WAIT << waits->times;
     waits->times++;
     waits->seconds += seconds;
-    if (seconds > LONGEST_WAIT_S || waits->seconds > LONGEST_TOTAL_S || waits->times > MOST_WAITS) {
+    if (seconds > LONGEST_WAIT_S || waits->seconds > LONGEST_TOTAL_S || waits->times > MOST_WAITS ||
+        !mb_pause_is_bearable(seconds)) {
         g_autoptr(GDateTime) end = g_date_time_new_from_unix_utc(now() + seconds);
         g_autofree char *until = g_date_time_format(end, "%F %T UTC");
-        return mb_fail(error, MB_ERROR_RATE_LIMIT, "the forge's rate limit holds until %s; run again after that",
-                       until);
+        return mb_fail_rate_limit(error, g_date_time_to_unix(end),
+                                  "the forge's rate limit holds until %s; run again after that", until);
     }
     mb_log(MB_LOG_INFO, "the forge's rate limit is reached; waiting %" G_GINT64_FORMAT " s", seconds);
     if (stated >= 0)

@@ -112,8 +112,10 @@ static bool upload(MbRemote *remote, git_remote *connection, const MbMove *move,
         git_reference_delete(outgoing);
     if (!fault)
         return true;
-    g_autofree char *words = explain(fault->message, report);
-    return mb_fail(error, (MbErrorCode)fault->code, "%s", words);
+    g_autofree char *plain = fault->message;
+    fault->message = explain(plain, report);
+    g_propagate_error(error, g_steal_pointer(&fault));
+    return false;
 }
 
 /* Sets @is_busy if the server could not lock the branch, as happens while another push is moving it. */

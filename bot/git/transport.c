@@ -115,8 +115,10 @@ git_remote *mb_transport_connect(MbTransport *transport, MbRepo *repo, git_direc
 
 bool mb_transport_fail(MbTransport *transport, GError **error)
 {
-    if (transport->fault)
-        return mb_fail(error, (MbErrorCode)transport->fault->code, "%s", transport->fault->message);
+    if (transport->fault) {
+        g_propagate_error(error, g_error_copy(transport->fault));
+        return false;
+    }
     const git_error *last = git_error_last();
     if (last && last->klass == GIT_ERROR_NET)
         return mb_fail(error, MB_ERROR_FORGE, "git's protocol failed (%s); check that git itself can use this remote",
@@ -126,7 +128,8 @@ bool mb_transport_fail(MbTransport *transport, GError **error)
 
 bool mb_transport_pause_for_retry(MbTransport *transport, const GError *fault, int attempt)
 {
-    bool may_pass = fault->code == MB_ERROR_NETWORK || fault->code == MB_ERROR_RATE_LIMIT;
+    bool may_pass = fault->code == MB_ERROR_NETWORK ||
+                    (fault->code == MB_ERROR_RATE_LIMIT && mb_pause_is_bearable(transport->wanted_pause));
     if (!may_pass || attempt + 1 >= ATTEMPTS || transport->wanted_pause > LONGEST_PAUSE_S)
         return false;
     mb_log(MB_LOG_DEBUG, "trying %s again: %s", transport->address->shown, fault->message);

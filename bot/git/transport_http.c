@@ -231,7 +231,8 @@ static bool fail_status(Http *http, long status, GError **error)
     http->base.wanted_pause = (long)MAX(pause, 0);
 
     if ((status == 429 || status == 403) && pause > 0)
-        return mb_fail(error, MB_ERROR_RATE_LIMIT, "%s: a rate limit; run again in %ld s", answer, (long)pause);
+        return mb_fail_rate_limit(error, g_get_real_time() / G_USEC_PER_SEC + pause,
+                                  "%s: a rate limit; run again in %ld s", answer, (long)pause);
     if (status == 429)
         return mb_fail(error, MB_ERROR_RATE_LIMIT, "%s: a rate limit; run again later", answer);
     if (status >= 500 || status == 408)

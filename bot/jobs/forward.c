@@ -103,6 +103,7 @@ static MbResult *take_hop(MbProject *project, const MbHop *hop, MbOid planned_ti
                                                                : "",
                           error->message);
             result->fault = (MbErrorCode)error->code;
+            result->retry_time = mb_error_retry_time(error);
             mb_remote_note_failure(project->remote, error);
         }
         return g_steal_pointer(&result);

@@ -24,6 +24,7 @@ typedef struct MbResult {
     char *pull_url;
     char *reason;
     MbErrorCode fault;      /* if it failed */
+    int64_t retry_time;     /* if that was a rate limit: when it ends, or 0 */
     GPtrArray *conflicts;   /* paths */
     char *commands;         /* for a person to paste, or NULL */
     struct MbResult *stale; /* the proposal to correct old versions that a forward brought, or NULL */

@@ -8,6 +8,8 @@ enum {
     LONGEST_UNIT_MS = 60000,
 };
 
+static int patience = G_MAXINT;
+
 static double microseconds(double units)
 {
     const char *setting = g_getenv("MERGEBOT_PAUSE_MS");
@@ -32,4 +34,14 @@ void mb_pause_since(int64_t start, double units)
 void mb_pause_before_retry(int attempt)
 {
     mb_pause((1 << attempt) * g_random_double_range(0.75, 1.25));
+}
+
+void mb_pause_set_patience(int seconds)
+{
+    patience = seconds;
+}
+
+bool mb_pause_is_bearable(int64_t seconds)
+{
+    return patience > 0 && seconds <= patience;
 }
