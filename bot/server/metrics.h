@@ -1,7 +1,7 @@
 /* The process's counters, for Prometheus. Any thread may call. Labels are fixed words of ours, never users' text. */
 #pragma once
 
-#include <glib.h>
+#include "bot/store/store.h"
 
 typedef enum {
     MB_COUNT_DELIVERIES, /* by outcome: accepted, duplicate, ignored, refused, unstored */
@@ -11,3 +11,6 @@ typedef enum {
 
 void mb_metrics_count(MbCounter counter, const char *label);
 void mb_metrics_time_job(double seconds);
+
+/* Returns the counters, and the gauges of @store, in Prometheus' text format. */
+char *mb_metrics_format(MbStore *store);

@@ -1,0 +1,23 @@
+/* Routes what operators read: health, metrics and the status page. */
+#include "bot/server/pages.h"
+
+#include "bot/server/metrics.h"
+
+MbPage mb_pages_public(MbStore *store, const char *path)
+{
+    if (g_str_equal(path, "/healthz"))
+        return (MbPage){ 200, NULL, g_strdup("ok\n") };
+    if (g_str_equal(path, "/readyz"))
+        return mb_store_is_writable(store)
+                   ? (MbPage){ 200, NULL, g_strdup("ok\n") }
+                   : (MbPage){ 503, NULL, g_strdup("the store cannot be written; check its disk\n") };
+    if (g_str_equal(path, "/metrics"))
+        return (MbPage){ 200, "text/plain; version=0.0.4; charset=utf-8", mb_metrics_format(store) };
+    return (MbPage){ 0 };
+}
+
+MbPage mb_pages_private(MbStore *store, G_GNUC_UNUSED const char *site, const char *path,
+                        G_GNUC_UNUSED GHashTable *query)
+{
+    return mb_pages_public(store, path);
+}
