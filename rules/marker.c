@@ -62,3 +62,9 @@ bool mb_seal_is_intact(const MbCommit *commit)
     return g_str_has_suffix(commit->message, seal) && commit->author.time == commit->committer.time &&
            g_str_equal(commit->author.email, commit->committer.email);
 }
+
+bool mb_seal_is_present(const char *message)
+{
+    static MbPattern *pattern;
+    return mb_pattern_test(mb_pattern_builtin(&pattern, "\\n" SEAL "[0-9a-f]{40}$", MB_PATTERN_SEARCH), message);
+}

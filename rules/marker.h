@@ -35,3 +35,6 @@ char *mb_seal_message(const char *message, MbOid tree);
 /* Whether the commit is as the bot made it: amending it breaks the seal. Anyone can forge one, so it only ever
  * allows the bot to replace a commit, never to land it. */
 bool mb_seal_is_intact(const MbCommit *commit);
+
+/* Whether @message ends in a seal, intact or not. Forges may drop the line break after it. */
+bool mb_seal_is_present(const char *message);

@@ -13,6 +13,7 @@ typedef struct {
 
 typedef struct {
     const char *address; /* HOST:PORT, [::1]:PORT or :PORT. Port 0 takes a free one. */
+    unsigned timeout;    /* seconds for a whole request to arrive; 0 for 30 */
     /* Callbacks run on several threads at once, and may block. */
     void *data;
 
@@ -27,11 +28,11 @@ typedef struct {
     void (*on_refusal)(unsigned status, const char *reason, void *data); /* @reason is a fixed text of ours */
 } MbListenerSettings;
 
-/* Borrows all that @settings points at. Fails with MB_ERROR_CONFIG. */
+/* Copies @settings, and borrows all that it points at. Fails with MB_ERROR_CONFIG. */
 MbListener *mb_listener_start(const MbListenerSettings *settings, GError **error);
 
 /* Lends HOST:PORT, with the port that it really has. */
 const char *mb_listener_get_address(const MbListener *listener);
 
-/* Takes no more requests, answers those that are in a callback, and frees it. */
+/* Takes no more requests, answers those that are in a callback, and frees it. Accepts NULL. */
 void mb_listener_stop(MbListener *listener);
