@@ -2,6 +2,7 @@
 #include "bot/server/pages.h"
 
 #include "bot/server/metrics.h"
+#include "bot/server/page/parts.h"
 
 MbPage mb_pages_public(MbStore *store, const char *path)
 {
@@ -16,8 +17,7 @@ MbPage mb_pages_public(MbStore *store, const char *path)
     return (MbPage){ 0 };
 }
 
-MbPage mb_pages_private(MbStore *store, G_GNUC_UNUSED const char *site, const char *path,
-                        G_GNUC_UNUSED GHashTable *query)
+MbPage mb_pages_private(MbStore *store, const char *site, const char *path, GHashTable *query)
 {
-    return mb_pages_public(store, path);
+    return g_str_equal(path, "/") ? mb_page_status(store, site, query) : mb_pages_public(store, path);
 }
