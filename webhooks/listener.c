@@ -10,7 +10,7 @@
 
 #define DOOR_PATH "/webhook"
 #define PAGE_POLICY                                                                                                    \
-    "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 
 enum {
     BODY_LIMIT = 25 << 20,
