@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "rules/cron.h"
 #include "rules/resolve/release_only.h"
 #include "rules/schema.h"
 #include "rules/template.h"
@@ -126,6 +127,16 @@ MbPathRule mb_config_path_rule(const MbConfig *config, const char *path)
     return MB_PATH_AUTO;
 }
 
+static bool read_duration(const MbSchemaKey *key, const MbYaml *node, void *settings, GError **error)
+{
+    int64_t *seconds = &MB_SCHEMA_FIELD(int64_t, key, settings);
+    g_autoptr(GError) fault = NULL;
+    *seconds = 0;
+    return mb_schema_is_none(node) || (mb_schema_expect_text(key, node, error) &&
+                                       (mb_duration_parse(node->text, seconds, &fault) ||
+                                        mb_yaml_fail(node, error, "'%s': %s, or none", key->path, fault->message)));
+}
+
 static bool read_template(const MbSchemaKey *key, const MbYaml *node, void *settings, GError **error)
 {
     g_autoptr(GError) fault = NULL;
@@ -189,6 +200,8 @@ static const MbSchemaKey keys[] = {
     KEY(forward.bypass, mb_schema_read_word, WORDS("protected-source", "never", "always")),
     KEY(forward.resolve, mb_schema_read_word, WORDS("certain", "propose", "off")),
     KEY(forward.stale, mb_schema_read_word, WORDS("propose", "off")),
+    KEY(forward.preview, mb_schema_read_word, WORDS("inform", "fail", "off")),
+    { "forward.remind-after", read_duration, offsetof(MbConfig, forward.remind_after), NULL },
     KEY(forward.paths, read_paths, WORDS("auto", "target", "source", "union", "never")),
     KEY(forward.labels, mb_schema_read_list, NULL),
     KEY(forward.title, read_required_template, forward_names),
@@ -208,6 +221,7 @@ MbConfig *mb_config_new_default(void)
     config->branches.states = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     config->forward.paths = g_ptr_array_new_with_free_func(path_entry_free);
     config->forward.labels = g_ptr_array_new_with_free_func(g_free);
+    config->forward.remind_after = G_TIME_SPAN_DAY / G_TIME_SPAN_SECOND;
     config->forward.title = g_strdup(DEFAULT_TITLE);
     config->forward.body = g_strdup("Forward merge of {source} into {target}.");
     config->forward.comment = g_strdup("**SUCCESS** - auto-merge");

@@ -38,6 +38,13 @@ typedef enum {
     MB_STALE_OFF,
 } MbStale;
 
+/* The status that tells a pull request how it will forward. */
+typedef enum {
+    MB_PREVIEW_INFORM, /* always a success, so that it blocks nothing */
+    MB_PREVIEW_FAIL,
+    MB_PREVIEW_OFF,
+} MbPreview;
+
 /* What becomes of a conflict in one path. */
 typedef enum {
     MB_PATH_AUTO,
@@ -63,8 +70,10 @@ typedef struct {
         MbBypass bypass;
         MbResolve resolve;
         MbStale stale;
-        GPtrArray *paths;  /* ask mb_config_path_rule */
-        GPtrArray *labels; /* put on each pull request that has to wait or needs a person */
+        MbPreview preview;
+        int64_t remind_after; /* seconds; 0 for never */
+        GPtrArray *paths;     /* ask mb_config_path_rule */
+        GPtrArray *labels;    /* put on each pull request that has to wait or needs a person */
         /* Templates (see rules/template.h), never NULL. */
         char *title;
         char *body;

@@ -7,6 +7,8 @@
 /* Ends the one comment that tells how a pull request ended. */
 #define MB_OUTCOME_MARKER "<!-- mergebot:outcome -->"
 
+#define MB_REMINDER_MARKER "<!-- mergebot:reminder -->"
+
 typedef enum {
     MB_STAGE_UNMARKED,
     MB_STAGE_LANDING,   /* to be pushed at once */

@@ -36,6 +36,7 @@ typedef struct {
 
 extern const MbCommand mb_command_forward;
 extern const MbCommand mb_command_replay;
+extern const MbCommand mb_command_serve;
 
 /* Opens the repository that the options and the environment name. */
 MbProject *mb_invocation_open_project(const MbInvocation *invocation, GError **error);

@@ -8,6 +8,7 @@
 static const MbCommand *const commands[] = {
     &mb_command_forward,
     &mb_command_replay,
+    &mb_command_serve,
 };
 
 static MbInvocation invocation;

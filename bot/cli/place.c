@@ -37,7 +37,7 @@ static bool find_forge(const MbInvocation *invocation, const char *site, MbPlace
                mb_fail(error, MB_ERROR_CONFIG, "%s is on github.com, but MERGEBOT_FORGE_URL is %s; unset it", on_github,
                        site);
     }
-    if (!mb_environment_read_token(&place->token, error))
+    if (!mb_environment_read_token(mb_environment_get("MERGEBOT_TOKEN_FILE", NULL), &place->token, error))
         return false;
     if (is_plain)
         return true;

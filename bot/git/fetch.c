@@ -16,11 +16,13 @@ static int show_progress(const git_indexer_progress *progress, G_GNUC_UNUSED voi
     return 0;
 }
 
-static bool download(git_remote *connection)
+/* Downloads @ref or, for NULL, the branches and tags. */
+static bool download(git_remote *connection, const char *ref)
 {
+    g_autofree char *one = g_strdup(ref);
     char heads[] = "+refs/heads/*:refs/heads/*";
     char tags[] = "+refs/tags/*:refs/tags/*";
-    git_strarray refspecs = { (char *[]){ heads, tags }, 2 };
+    git_strarray refspecs = { (char *[]){ one ? one : heads, tags }, one ? 1 : 2 };
     git_fetch_options options;
     git_fetch_options_init(&options, GIT_FETCH_OPTIONS_VERSION);
     options.download_tags = GIT_REMOTE_DOWNLOAD_TAGS_NONE;
@@ -106,7 +108,8 @@ static bool fetch_from_server(MbRemote *remote, GError **error)
         mb_transport_connect(remote->transport, remote->repo, GIT_DIRECTION_FETCH, error);
     if (!connection)
         return false;
-    return download(connection) ? update_refs(remote, connection, error) : mb_transport_fail(remote->transport, error);
+    return download(connection, NULL) ? update_refs(remote, connection, error)
+                                      : mb_transport_fail(remote->transport, error);
 }
 
 /* Without git to serve it, libgit2 reads a local repository itself. */
@@ -116,7 +119,7 @@ static bool fetch_from_directory(MbRemote *remote, GError **error)
     if (mb_transport_new_remote(&connection, remote->repo, remote->address) < 0 ||
         git_remote_connect(connection, GIT_DIRECTION_FETCH, NULL, NULL, NULL) < 0)
         return mb_fail(error, MB_ERROR_FORGE, "no repository can be read there; check the path, and who owns it");
-    if (!download(connection))
+    if (!download(connection, NULL))
         return mb_fail_git(error, "the transfer failed");
     return update_refs(remote, connection, error);
 }
@@ -134,4 +137,25 @@ bool mb_fetch_into_mirror(MbRemote *remote, GError **error)
             return false;
         }
     }
+}
+
+static bool has_object(MbRepo *repo, MbOid id)
+{
+    const git_oid wanted = mb_oid_to_git(id);
+    g_autoptr(git_odb) odb = NULL;
+    return git_repository_odb(&odb, repo->git) == 0 && git_odb_exists(odb, &wanted);
+}
+
+bool mb_remote_fetch_commit(MbRemote *remote, const char *ref, MbOid commit, GError **error)
+{
+    if (remote->transport && !has_object(remote->repo, commit)) {
+        g_autoptr(git_remote) connection =
+            mb_transport_connect(remote->transport, remote->repo, GIT_DIRECTION_FETCH, error);
+        if (!connection)
+            return false;
+        if (!download(connection, ref))
+            return mb_transport_fail(remote->transport, error);
+    }
+    return has_object(remote->repo, commit) ||
+           mb_fail(error, MB_ERROR_NETWORK, "%s is not at %s yet, or no longer; try again", ref, commit.hex);
 }

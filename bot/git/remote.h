@@ -22,6 +22,10 @@ MbRepo *mb_remote_get_repo(MbRemote *remote);
 /* Brings the branches and tags up to date: rewound and deleted ones too. Retries passing faults. */
 bool mb_remote_fetch(MbRemote *remote, GError **error);
 
+/* Fetches the objects of @ref, a full name outside the branches and tags, unless @commit is there already. Keeps no
+ * ref. Fails with MB_ERROR_NETWORK if that does not bring @commit. */
+bool mb_remote_fetch_commit(MbRemote *remote, const char *ref, MbOid commit, GError **error);
+
 /* Call it with the error that ended a job. If damage may be the cause, the next run checks the whole mirror. */
 void mb_remote_note_failure(MbRemote *remote, const GError *error);
 

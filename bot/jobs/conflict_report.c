@@ -3,6 +3,7 @@
 
 #include "bot/git/history.h"
 #include "bot/git/tree.h"
+#include "rules/resolve/diff.h"
 #include "rules/text.h"
 
 enum {
@@ -142,30 +143,39 @@ static bool touches(MbRepo *repo, const MbCommit *commit, GHashTable *paths, boo
     return files != NULL;
 }
 
-static bool add_commits(GString *text, MbRepo *repo, GHashTable *paths, MbTip side, MbTip other, GError **error)
+GPtrArray *mb_conflict_find_commits(MbRepo *repo, const GPtrArray *paths, MbOid side, MbOid other, guint limit,
+                                    GError **error)
 {
-    const MbRange range = { .tip = side.tip, .hidden = { other.tip }, .limit = COMMITS_SEARCHED };
+    const MbRange range = { .tip = side, .hidden = { other }, .limit = COMMITS_SEARCHED };
     g_autoptr(GPtrArray) commits = mb_history_list(repo, range, error);
+    g_autoptr(GHashTable) wanted = mb_lines_as_set(paths);
+    g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func((GDestroyNotify)mb_commit_free);
+    for (guint i = 0; commits && i < commits->len && found->len < limit; i++) {
+        bool touched = false;
+        if (!touches(repo, commits->pdata[i], wanted, &touched, error))
+            return NULL;
+        if (touched)
+            g_ptr_array_add(found, g_steal_pointer(&commits->pdata[i]));
+    }
+    return commits ? g_steal_pointer(&found) : NULL;
+}
+
+static bool add_commits(GString *text, MbRepo *repo, const GPtrArray *paths, MbTip side, MbTip other, GError **error)
+{
+    g_autoptr(GPtrArray) commits = mb_conflict_find_commits(repo, paths, side.tip, other.tip, COMMITS_SHOWN + 1, error);
     if (!commits)
         return false;
     g_autofree char *name = mb_text_code(side.name);
-    int found = 0;
-    for (guint i = 0; i < commits->len && found <= COMMITS_SHOWN; i++) {
+    if (commits->len > 0)
+        g_string_append_printf(text, "\nChanged on %s by:\n\n", name);
+    for (guint i = 0; i < MIN(commits->len, COMMITS_SHOWN); i++) {
         const MbCommit *commit = commits->pdata[i];
-        bool touched = false;
-        if (!touches(repo, commit, paths, &touched, error))
-            return false;
-        if (!touched)
-            continue;
-        if (found++ == 0)
-            g_string_append_printf(text, "\nChanged on %s by:\n\n", name);
         g_autofree char *subject = quote(commit->subject);
         g_autofree char *author = quote(commit->author.name);
-        if (found <= COMMITS_SHOWN)
-            g_string_append_printf(text, "- %s %s (%s)\n", commit->id.hex, subject, author);
-        else
-            g_string_append(text, "- and older commits\n");
+        g_string_append_printf(text, "- %s %s (%s)\n", commit->id.hex, subject, author);
     }
+    if (commits->len > COMMITS_SHOWN)
+        g_string_append(text, "- and older commits\n");
     return true;
 }
 
@@ -174,12 +184,12 @@ char *mb_conflict_report(MbRepo *repo, const MbConflict *conflict, const char *c
     const MbMerge *merge = conflict->merge;
     g_autoptr(GPtrArray) left = find_left(conflict);
     g_autoptr(GString) text = g_string_new("### This merge needs a person\n\n");
-    g_autoptr(GHashTable) paths = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
     for (guint i = 0; i < left->len; i++) {
         const MbClash *clash = left->pdata[i];
         g_autofree char *path = quote(clash->path);
         g_autofree char *reason = mb_text_prose(clash->reason);
-        g_hash_table_add(paths, clash->path);
+        g_ptr_array_add(paths, clash->path);
         if (i < FILES_SHOWN)
             g_string_append_printf(text, "- %s: %s\n", path, reason);
     }

@@ -21,3 +21,8 @@ char *mb_conflict_commands(const MbProposal *proposal, const MbConflict *conflic
 
 /* Returns the Markdown for a pull request, which ends in @commands. */
 char *mb_conflict_report(MbRepo *repo, const MbConflict *conflict, const char *commands, GError **error);
+
+/* Returns up to @limit of the MbCommits that @side has and @other lacks, and that change one of @paths; newest first.
+ */
+GPtrArray *mb_conflict_find_commits(MbRepo *repo, const GPtrArray *paths, MbOid side, MbOid other, guint limit,
+                                    GError **error);

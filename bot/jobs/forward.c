@@ -130,3 +130,19 @@ GPtrArray *mb_forward(MbProject *project, const MbRoute *route, MbForwardOptions
     }
     return results;
 }
+
+MbResult *mb_forward_hop(MbProject *project, const MbHop *hop)
+{
+    return take_hop(project, hop, MB_NO_OID, false);
+}
+
+bool mb_forward_is_under_way(MbRepo *repo, const MbHop *hop, bool *is_under_way, GError **error)
+{
+    const MbAttempt names = { .source = { .name = hop->source }, .target = { .name = hop->target } };
+    g_autofree char *head = mb_attempt_branch(&names, "forward");
+    MbOid tip;
+    if (!mb_repo_branch_tip(repo, head, &tip, error))
+        return false;
+    *is_under_way = mb_oid_is_set(tip);
+    return true;
+}

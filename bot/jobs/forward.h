@@ -14,3 +14,9 @@ typedef struct {
 /* Takes the hops of @route up to the first that does not land. Returns an MbResult for each: an error is a result
  * too. Safe to repeat. */
 GPtrArray *mb_forward(MbProject *project, const MbRoute *route, MbForwardOptions options);
+
+/* Takes one hop. */
+MbResult *mb_forward_hop(MbProject *project, const MbHop *hop);
+
+/* Stores whether the hop has a head branch: an earlier run has begun it, or has something left to finish. */
+bool mb_forward_is_under_way(MbRepo *repo, const MbHop *hop, bool *is_under_way, GError **error);

@@ -59,44 +59,59 @@ static MbConfig *read_config_file(const char *path, GError **error)
     return text ? mb_config_parse(path, text, error) : NULL;
 }
 
-static MbConfig *read_branch_config(MbRepo *repo, const char *branch, GError **error)
+bool mb_project_find_config(MbRepo *repo, MbOid treeish, const char **path, MbEntry *entry, GError **error)
 {
-    MbOid tip = { 0 };
-    if (branch && !mb_repo_branch_tip(repo, branch, &tip, error))
-        return NULL;
-    for (size_t i = 0; mb_oid_is_set(tip) && i < G_N_ELEMENTS(config_paths); i++) {
-        MbEntry entry;
-        if (!mb_tree_find(repo, tip, config_paths[i], &entry, error))
-            return NULL;
-        if (entry.mode == MB_MODE_ABSENT)
-            continue;
-        if (!mb_entry_is_file(entry)) {
-            mb_fail(error, MB_ERROR_CONFIG, "%s on '%s' is not a plain file; commit the settings themselves there",
-                    config_paths[i], branch);
-            return NULL;
-        }
-        g_autoptr(GBytes) text = mb_blob_read(repo, entry.id, MB_CONFIG_SIZE_LIMIT, error);
-        if (!text)
-            g_prefix_error(error, "%s: ", config_paths[i]);
-        return text ? mb_config_parse(config_paths[i], text, error) : NULL;
+    *entry = (MbEntry){ 0 };
+    for (size_t i = 0; entry->mode == MB_MODE_ABSENT && i < G_N_ELEMENTS(config_paths); i++) {
+        *path = config_paths[i];
+        if (!mb_tree_find(repo, treeish, *path, entry, error))
+            return false;
     }
-    return mb_config_new_default();
+    return true;
+}
+
+bool mb_project_read_config(MbProject *project, GError **error)
+{
+    const char *branch = project->default_branch;
+    MbOid tip = MB_NO_OID;
+    const char *path = NULL;
+    MbEntry entry = { 0 };
+    if ((branch && !mb_repo_branch_tip(project->repo, branch, &tip, error)) ||
+        (mb_oid_is_set(tip) && !mb_project_find_config(project->repo, tip, &path, &entry, error)))
+        return false;
+    if (entry.mode == MB_MODE_ABSENT) {
+        project->config = mb_config_new_default();
+        return true;
+    }
+    if (!mb_entry_is_file(entry))
+        return mb_fail(error, MB_ERROR_CONFIG, "%s on '%s' is not a plain file; commit the settings themselves there",
+                       path, branch);
+    g_autoptr(GBytes) text = mb_blob_read(project->repo, entry.id, MB_CONFIG_SIZE_LIMIT, error);
+    if (!text)
+        g_prefix_error(error, "%s: ", path);
+    return text && (project->config = mb_config_parse(path, text, error));
+}
+
+MbProject *mb_project_fetch(MbPlace *place, GError **error)
+{
+    g_autoptr(MbProject) project = g_new0(MbProject, 1);
+    if (!connect_to(project, place, error) || !mb_remote_fetch(project->remote, error))
+        return NULL;
+    project->repo = mb_remote_get_repo(project->remote);
+    project->default_branch = mb_remote_default_branch(project->remote);
+    return g_steal_pointer(&project);
 }
 
 MbProject *mb_project_open(MbPlace *place, const char *config_file, bool dry_run, GError **error)
 {
-    g_autoptr(MbProject) project = g_new0(MbProject, 1);
+    g_autoptr(MbConfig) config = config_file ? read_config_file(config_file, error) : NULL;
+    g_autoptr(MbProject) project = config || !config_file ? mb_project_fetch(place, error) : NULL;
+    if (!project)
+        return NULL;
     project->dry_run = dry_run;
-    if (config_file && !(project->config = read_config_file(config_file, error)))
-        return NULL;
-    if (!connect_to(project, place, error) || !mb_remote_fetch(project->remote, error))
-        return NULL;
-
-    project->repo = mb_remote_get_repo(project->remote);
-    project->default_branch = mb_remote_default_branch(project->remote);
-    if (dry_run && !mb_repo_use_scratch(project->repo, error))
-        return NULL;
-    if (!project->config && !(project->config = read_branch_config(project->repo, project->default_branch, error)))
+    project->config = g_steal_pointer(&config);
+    if ((dry_run && !mb_repo_use_scratch(project->repo, error)) ||
+        (!project->config && !mb_project_read_config(project, error)))
         return NULL;
     return g_steal_pointer(&project);
 }

@@ -35,6 +35,13 @@ MbProject *mb_project_open(MbPlace *place, const char *config_file, bool dry_run
 void mb_project_free(MbProject *project);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbProject, mb_project_free)
 
+/* The two halves of that, for a caller that has to go on where the settings are broken (MB_ERROR_CONFIG). */
+MbProject *mb_project_fetch(MbPlace *place, GError **error);
+bool mb_project_read_config(MbProject *project, GError **error);
+
+/* Stores the configuration file that a tree has; its mode is MB_MODE_ABSENT if there is none. */
+bool mb_project_find_config(MbRepo *repo, MbOid treeish, const char **path, MbEntry *entry, GError **error);
+
 /* Writes a commit under the bot's name. */
 bool mb_project_commit(MbProject *project, MbOid tree, const MbOid parents[2], const char *message, MbOid *id,
                        GError **error);

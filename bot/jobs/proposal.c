@@ -2,6 +2,7 @@
 #include "bot/jobs/proposal.h"
 
 #include "bot/git/history.h"
+#include "bot/jobs/comment.h"
 #include "bot/sys/log.h"
 #include "bot/sys/pause.h"
 
@@ -51,26 +52,9 @@ static void delete_head(MbProposal *proposal)
         mb_log(MB_LOG_WARNING, "%s", error->message);
 }
 
-/* Leaves exactly one outcome comment: adds @text if there is none, and deletes what a racing run doubled. */
 static bool comment_once(MbForge *forge, const MbPull *pull, const char *text, bool has_none, GError **error)
 {
-    if (!*text)
-        return true;
-    g_autoptr(GPtrArray) comments = has_none ? g_ptr_array_new() : mb_forge_list_comments(forge, pull, error);
-    if (!comments)
-        return false;
-    const MbComment *first = NULL;
-    for (guint i = 0; i < comments->len; i++) {
-        const MbComment *comment = comments->pdata[i];
-        if (!g_str_has_suffix(comment->body, MB_OUTCOME_MARKER))
-            continue;
-        if (!first)
-            first = comment;
-        else if (g_str_equal(comment->author, first->author) && !mb_forge_delete_comment(forge, comment->id, error))
-            return false;
-    }
-    g_autofree char *body = g_strconcat(text, "\n\n" MB_OUTCOME_MARKER, NULL);
-    return first || mb_forge_add_comment(forge, pull, body, error);
+    return !*text || mb_comment_once(forge, pull, text, MB_OUTCOME_MARKER, has_none, error);
 }
 
 static bool close_pull(MbForge *forge, const MbPull *pull, GError **error)

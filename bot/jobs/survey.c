@@ -173,6 +173,14 @@ static MbChain *survey_chain(MbRepo *repo, const MbConfig *config, const MbRefFa
     return g_steal_pointer(&chain);
 }
 
+MbChain *mb_survey_chain(MbRepo *repo, const MbConfig *config, const char *default_branch, GError **error)
+{
+    g_autoptr(GPtrArray) branches = mb_repo_list_branches(repo, error);
+    g_autoptr(GPtrArray) releases = branches ? mb_survey_releases(repo, error) : NULL;
+    const MbRefFacts refs = { branches, releases, default_branch, NULL };
+    return releases ? survey_chain(repo, config, &refs, error) : NULL;
+}
+
 /* A name that the configured pattern leaves out still tells its age. */
 MbNumber mb_survey_number(const MbConfig *config, const char *branch)
 {

@@ -15,3 +15,6 @@ GPtrArray *mb_survey_releases(MbRepo *repo, GError **error);
 
 /* Returns the number in a branch's name, by the configured pattern or the usual schemes; or unknown. */
 MbNumber mb_survey_number(const MbConfig *config, const char *branch);
+
+/* Finds the whole chain. Fails with MB_ERROR_CONFIG where the configuration does not fit the branches. */
+MbChain *mb_survey_chain(MbRepo *repo, const MbConfig *config, const char *default_branch, GError **error);

@@ -17,20 +17,34 @@ const char *mb_environment_get(const char *name, const char *fallback)
     return value && *value ? value : fallback;
 }
 
-bool mb_environment_read_token(char **token, GError **error)
+char *mb_secret_read(const char *path, GError **error)
 {
-    const char *file = mb_environment_get("MERGEBOT_TOKEN_FILE", NULL);
-    g_autoptr(GBytes) content = NULL;
-    if (file && !(content = mb_files_read(file, SECRET_SIZE_LIMIT, error)))
+    g_autoptr(GBytes) content = mb_files_read(path, SECRET_SIZE_LIMIT, error);
+    if (!content)
+        return NULL;
+    const char *text = g_bytes_get_data(content, NULL);
+    size_t length = strlen(text);
+    size_t start = g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    while (length > start && strchr("\r\n", text[length - 1]))
+        length--;
+    if (length > start && strlen(text) == g_bytes_get_size(content))
+        return g_strndup(text + start, length - start);
+    mb_fail(error, MB_ERROR_CONFIG, "'%s' is empty, or is not UTF-8 text; put the secret alone there", path);
+    return NULL;
+}
+
+bool mb_environment_read_token(const char *file, char **token, GError **error)
+{
+    g_autofree char *content = NULL;
+    if (file && !(content = mb_secret_read(file, error)))
         return false;
-    const char *text = content ? g_bytes_get_data(content, NULL)
-                               : mb_environment_get("GH_TOKEN", mb_environment_get("GITHUB_TOKEN", NULL));
+    const char *text = content ? content : mb_environment_get("GH_TOKEN", mb_environment_get("GITHUB_TOKEN", NULL));
     if (!text) {
         *token = NULL;
         return true;
     }
 
-    g_autofree char *word = g_strdup(text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0));
+    g_autofree char *word = g_strdup(text);
     const char *end = g_strstrip(word);
     while (g_ascii_isgraph(*end))
         end++;

@@ -6,6 +6,10 @@
 /* Lends a variable's value, or @fallback if it is unset or empty. */
 const char *mb_environment_get(const char *name, const char *fallback);
 
-/* Stores the forge token, or NULL: from the file that MERGEBOT_TOKEN_FILE names, else GH_TOKEN, else GITHUB_TOKEN.
- * Fails with MB_ERROR_CONFIG. */
-bool mb_environment_read_token(char **token, GError **error);
+/* Returns the secret in the file at @path, without the byte order mark and the line ends that an editor may add. Fails
+ * with MB_ERROR_CONFIG, also if that leaves nothing. */
+char *mb_secret_read(const char *path, GError **error);
+
+/* Stores the forge token, or NULL: from @file if there is one, else GH_TOKEN, else GITHUB_TOKEN. Fails with
+ * MB_ERROR_CONFIG. */
+bool mb_environment_read_token(const char *file, char **token, GError **error);

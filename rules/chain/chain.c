@@ -96,3 +96,8 @@ void mb_reasons_add(GPtrArray *reasons, const char *format, ...)
     g_ptr_array_add(reasons, g_strdup_vprintf(format, arguments));
     va_end(arguments);
 }
+
+bool mb_chain_invites(const MbChain *chain, const MbConfig *config)
+{
+    return config->file || chain->forwards->len > 0;
+}

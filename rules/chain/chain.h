@@ -70,6 +70,9 @@ int mb_chain_find(const MbChain *chain, const char *name);
 /* Lends the newest link; NULL if there is none. */
 MbLink *mb_chain_get_last(const MbChain *chain);
 
+/* Whether a server may forward unasked. Many projects cherry-pick instead. */
+bool mb_chain_invites(const MbChain *chain, const MbConfig *config);
+
 /* Records that the branch @name is no link, removing it if it was one. */
 void mb_chain_set_aside(MbChain *chain, const char *name, const char *format, ...) G_GNUC_PRINTF(3, 4);
 

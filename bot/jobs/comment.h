@@ -1,0 +1,9 @@
+/* Comments that must not be doubled. */
+#pragma once
+
+#include "bot/forge/forge.h"
+
+/* Leaves exactly one comment that ends in @marker: adds @text if there is none, and deletes what a racing run doubled.
+ * @has_none saves a call for a pull request that was only just opened. */
+bool mb_comment_once(MbForge *forge, const MbPull *pull, const char *text, const char *marker, bool has_none,
+                     GError **error);

@@ -1,0 +1,46 @@
+/* The running server, as its parts share it. A delivery becomes jobs (dispatch.c), a worker runs each (jobs.c), and
+ * what a job did is kept as the repository's standing. */
+#pragma once
+
+#include "bot/forge/account.h"
+#include "bot/server/settings.h"
+#include "bot/server/standing.h"
+#include "bot/server/workers.h"
+#include "webhooks/listener.h"
+
+/* The kinds of job. They are stored, so they keep their names. */
+#define MB_JOB_SYNC "sync"           /* brings a repository's chain in step; its hints are branches that were pushed */
+#define MB_JOB_RECHECK "recheck"     /* the same, but only if a pull request there is waiting */
+#define MB_JOB_PREVIEW "preview"     /* says how the pull request that is its subject will forward */
+#define MB_JOB_RECONCILE "reconcile" /* queues a sync for every repository */
+#define MB_JOB_PRUNE "prune"
+
+typedef struct {
+    const MbServerSettings *settings;
+    MbStore *store;
+    MbAccount *account;
+    MbWorkers *workers; /* set a moment after the first job may have started: read it with g_atomic_pointer_get */
+} MbServer;
+
+/* Serves until SIGTERM or SIGINT. */
+bool mb_serve(const MbServerSettings *settings, GError **error);
+
+/* Stores the jobs that @event calls for, and returns the answer to its delivery. */
+MbPage mb_server_dispatch(MbServer *server, const MbEvent *event);
+
+/* An MbJobRunner. */
+bool mb_server_run_job(const MbJob *job, void *server, GError **error);
+
+/* One job's look at its repository. */
+typedef struct {
+    MbServer *server;
+    const MbJob *job;
+    MbProject *project; /* fetched; it has no configuration yet */
+    const MbStanding *before;
+} MbVisit;
+
+bool mb_visit_sync(const MbVisit *visit, GError **error);
+bool mb_visit_preview(const MbVisit *visit, GError **error);
+
+/* Logs it and writes it to the audit log. @url may be NULL. */
+void mb_visit_record(const MbVisit *visit, const char *what, const char *outcome, const char *reason, const char *url);

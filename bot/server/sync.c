@@ -1,0 +1,220 @@
+/* Brings one repository's chain in step, from git's state alone.
+ *
+ * 1. The server acts only where there is a configuration file or a history of forward merges, and never on defaults in
+ *    the place of a broken configuration.
+ * 2. What it finds unforwarded when it first may act is the backlog. A branch leaves that when it moves, when a
+ *    delivery names it, or when someone starts its forward by hand. The backlog is stored before anything is pushed.
+ * 3. A hop that was in step and has not moved costs no call to the forge. */
+#include "bot/git/history.h"
+#include "bot/jobs/config_report.h"
+#include "bot/jobs/forward.h"
+#include "bot/jobs/remind.h"
+#include "bot/server/metrics.h"
+#include "bot/server/server.h"
+
+#define UP_TO_DATE "up-to-date"
+#define BACKLOG "backlog"
+
+typedef struct {
+    const MbVisit *visit;
+    MbStanding *standing;
+    GError *failure; /* the first that trying again may cure; the other hops go on meanwhile */
+} Sync;
+
+static bool save(const Sync *sync, GError **error)
+{
+    g_autofree char *json = mb_standing_format(sync->standing);
+    return mb_store_save_state(sync->visit->server->store, sync->visit->job, json, error);
+}
+
+static bool pause_repository(Sync *sync, const char *why, bool is_broken, GError **error)
+{
+    const MbVisit *visit = sync->visit;
+    if (g_strcmp0(visit->before->paused, why) != 0) {
+        if (is_broken && !mb_config_report(visit->project, why, error))
+            return false;
+        mb_visit_record(visit, "read the settings", is_broken ? "paused" : "idle", why, NULL);
+    }
+    sync->standing->paused = g_strdup(why);
+    sync->standing->is_broken = is_broken;
+    return save(sync, error);
+}
+
+static GHashTable *copy_backlog(GHashTable *backlog)
+{
+    GHashTable *copy = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, backlog);
+    for (void *branch, *tip; g_hash_table_iter_next(&iterator, &branch, &tip);)
+        g_hash_table_insert(copy, g_strdup(branch), g_strdup(tip));
+    return copy;
+}
+
+/* Takes in the links, and keeps in the backlog those that are as they were. */
+static void note_links(Sync *sync, const MbChain *chain)
+{
+    static const char *const states[] = {
+        [MB_STATE_OPEN] = "open", [MB_STATE_FROZEN] = "frozen", [MB_STATE_CLOSED] = "closed"
+    };
+    g_autoptr(GHashTable) former = g_steal_pointer(&sync->standing->backlog);
+    sync->standing->backlog = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    for (guint i = 0; i < chain->links->len; i++) {
+        const MbLink *link = chain->links->pdata[i];
+        mb_standing_add_link(sync->standing, link->name, states[link->state]);
+        if ((!former || g_strcmp0(g_hash_table_lookup(former, link->name), link->tip.hex) == 0) &&
+            !g_strv_contains((const char *const *)sync->visit->job->hints, link->name))
+            g_hash_table_insert(sync->standing->backlog, g_strdup(link->name), g_strdup(link->tip.hex));
+    }
+}
+
+/* Adds @hop to the standing with what is known of it from before, and audits it if it is news. */
+static MbStandingHop *note_hop(Sync *sync, MbStandingHop hop, const char *outcome)
+{
+    const MbStandingHop *before = mb_standing_find_hop(sync->visit->before, hop.source, hop.target);
+    bool is_behind = !g_str_equal(hop.status, UP_TO_DATE);
+    bool goes_on = before && before->since && (before->pull == hop.pull || !hop.pull || !before->pull) &&
+                   g_str_equal(before->status, BACKLOG) == g_str_equal(hop.status, BACKLOG);
+    hop.since = !is_behind ? 0 : goes_on ? before->since : sync->standing->time;
+    hop.was_reminded = is_behind && goes_on && before->was_reminded;
+
+    bool is_news =
+        before ? !g_str_equal(before->status, outcome) || (is_behind && !g_str_equal(before->reason, hop.reason))
+               : !g_str_equal(outcome, UP_TO_DATE);
+    if (is_news) {
+        g_autofree char *what = g_strdup_printf("forward %s to %s", hop.source, hop.target);
+        mb_visit_record(sync->visit, what, outcome, hop.reason, hop.url);
+        mb_metrics_count(MB_COUNT_FORWARDS, outcome);
+    }
+    return mb_standing_add_hop(sync->standing, &hop);
+}
+
+static void note_plainly(Sync *sync, const MbHop *hop, MbOid source_tip, const char *status, const char *reason)
+{
+    const MbStandingHop known = { hop->source, hop->target, (char *)status, (char *)reason, .source_tip = source_tip };
+    note_hop(sync, known, status);
+}
+
+static void note_failure(Sync *sync, const MbResult *result)
+{
+    if (result->fault == MB_ERROR_RATE_LIMIT) {
+        g_clear_error(&sync->failure);
+        mb_fail_rate_limit(&sync->failure, result->retry_time, "%s", result->reason);
+    } else if (result->fault != MB_ERROR_CONFIG && !sync->failure) {
+        mb_fail(&sync->failure, result->fault, "%s to %s: %s", result->source, result->target, result->reason);
+    }
+}
+
+static void forward(Sync *sync, const MbHop *hop, MbOid source_tip)
+{
+    MbProject *project = sync->visit->project;
+    g_autoptr(MbResult) result = mb_forward_hop(project, hop);
+    const char *outcome = mb_status_get_name(result->status);
+    const MbStandingHop seen = { .source = hop->source,
+                                 .target = hop->target,
+                                 .status = (char *)(mb_status_has_landed(result->status) ? UP_TO_DATE : outcome),
+                                 .reason = result->reason,
+                                 .source_tip = source_tip,
+                                 .pull = result->pull_number,
+                                 .url = result->pull_url };
+    MbStandingHop *noted = note_hop(sync, seen, outcome);
+    if (result->stale && mb_status_has_landed(result->status))
+        mb_visit_record(sync->visit, "correct stale versions", "proposed", result->stale->reason,
+                        result->stale->pull_url);
+    if (result->status == MB_STATUS_FAILED)
+        note_failure(sync, result);
+
+    int64_t patience = project->config->forward.remind_after;
+    bool needs_person = result->status == MB_STATUS_CONFLICT || result->status == MB_STATUS_PROPOSED;
+    if (needs_person && noted->pull && !noted->was_reminded && patience > 0 && !sync->failure &&
+        sync->standing->time - noted->since >= patience)
+        noted->was_reminded = mb_remind(project, result, sync->standing->time - noted->since, &sync->failure);
+}
+
+static bool take_hop(Sync *sync, const MbHop *hop, GError **error)
+{
+    MbRepo *repo = sync->visit->project->repo;
+    MbOid source;
+    MbOid target;
+    bool has_arrived = false;
+    bool is_under_way = false;
+    if (!mb_repo_branch_tip(repo, hop->source, &source, error) ||
+        !mb_repo_branch_tip(repo, hop->target, &target, error) ||
+        !mb_history_contains(repo, target, source, &has_arrived, error) ||
+        !mb_forward_is_under_way(repo, hop, &is_under_way, error))
+        return false;
+    const MbStandingHop *before = mb_standing_find_hop(sync->visit->before, hop->source, hop->target);
+    bool is_old = g_strcmp0(g_hash_table_lookup(sync->standing->backlog, hop->source), source.hex) == 0;
+    bool was_in_step = before && g_str_equal(before->status, UP_TO_DATE) && mb_oid_equal(before->source_tip, source);
+    g_autofree char *advice = g_strdup_printf(
+        "it was behind when the server first looked; `mergebot forward %s`, or the next push, forwards it",
+        hop->source);
+
+    if (is_under_way || !(is_old || (has_arrived && was_in_step)))
+        forward(sync, hop, source);
+    else
+        note_plainly(sync, hop, source, has_arrived ? UP_TO_DATE : BACKLOG, has_arrived ? "nothing to merge" : advice);
+    return true;
+}
+
+static bool take_hops(Sync *sync, const MbChain *chain, GError **error)
+{
+    for (guint i = 0; i + 1 < chain->links->len; i++) {
+        const MbLink *link = chain->links->pdata[i];
+        if (link->state == MB_STATE_CLOSED)
+            continue;
+        g_autoptr(GError) doubt = NULL;
+        g_autoptr(MbRoute) route = mb_route_through(chain, link->name, &doubt);
+        const MbHop next = { link->name, ((const MbLink *)chain->links->pdata[i + 1])->name, MB_STATE_OPEN };
+        if (!route)
+            note_plainly(sync, &next, link->tip, mb_status_get_name(MB_STATUS_FAILED), doubt->message);
+        else if (route->hops->len > 0 && !take_hop(sync, route->hops->pdata[0], error))
+            return false;
+    }
+    return true;
+}
+
+/* Stores the backlog beside the hops as they last stood. */
+static bool save_backlog(const Sync *sync, GError **error)
+{
+    MbStanding interim = *sync->standing;
+    interim.hops = sync->visit->before->hops;
+    const Sync early = { sync->visit, &interim, NULL };
+    return sync->visit->before->backlog || save(&early, error);
+}
+
+bool mb_visit_sync(const MbVisit *visit, GError **error)
+{
+    g_autoptr(MbStanding) standing = mb_standing_parse(NULL);
+    standing->time = g_get_real_time() / G_USEC_PER_SEC;
+    standing->backlog = visit->before->backlog ? copy_backlog(visit->before->backlog) : NULL;
+    Sync sync = { visit, standing, NULL };
+
+    MbProject *project = visit->project;
+    g_autoptr(GError) fault = NULL;
+    g_autoptr(MbChain) chain = mb_project_read_config(project, &fault)
+                                   ? mb_survey_chain(project->repo, project->config, project->default_branch, &fault)
+                                   : NULL;
+    if (!chain && fault->code == MB_ERROR_CONFIG)
+        return pause_repository(&sync, fault->message, true, error);
+    if (!chain) {
+        mb_remote_note_failure(project->remote, fault);
+        g_propagate_error(error, g_steal_pointer(&fault));
+        return false;
+    }
+    if (visit->before->is_broken && !mb_config_report(project, NULL, error))
+        return false;
+    if (!mb_chain_invites(chain, project->config)) {
+        g_clear_pointer(&standing->backlog, g_hash_table_unref);
+        return pause_repository(&sync,
+                                "It has no mergebot.yml and no history of forward merges; add the file to turn "
+                                "forwarding on.",
+                                false, error);
+    }
+
+    note_links(&sync, chain);
+    bool ok = save_backlog(&sync, error) && take_hops(&sync, chain, error) && save(&sync, error);
+    g_autoptr(GError) failure = sync.failure;
+    if (ok && failure)
+        g_propagate_error(error, g_steal_pointer(&failure));
+    return ok && !sync.failure;
+}
