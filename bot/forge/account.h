@@ -22,6 +22,10 @@ void mb_account_free(MbAccount *account);
 bool mb_account_find_place(MbAccount *account, const char *name, int64_t installation, MbPlace *place, bool *is_ours,
                            GError **error);
 
+/* Has the next job on @name get a new token. For after the forge has refused anything (MB_ERROR_FORGE): a token can be
+ * revoked, and keeps the permissions that it began with. */
+void mb_account_drop_token(MbAccount *account, const char *name);
+
 typedef struct {
     char *name;
     int64_t installation;

@@ -56,6 +56,12 @@ void mb_forge_free(MbForge *forge)
     g_free(forge);
 }
 
+void mb_forge_set_installation(MbForge *forge, int64_t installation)
+{
+    g_autofree char *holder = g_strdup_printf("installation %" G_GINT64_FORMAT, installation);
+    mb_rest_set_holder(forge->rest, holder);
+}
+
 bool mb_forge_read_protection(MbForge *forge, const char *branch, bool fresh, MbProtection *protection, GError **error)
 {
     return forge->operations->read_protection(forge, branch, fresh, protection, error);
@@ -116,6 +122,17 @@ bool mb_forge_merge_pull(MbForge *forge, const MbPull *pull, MbOid head, MbWords
 bool mb_forge_enqueue_pull(MbForge *forge, const MbPull *pull, MbOid head, MbAnswer *answer, GError **error)
 {
     return forge->operations->enqueue_pull(forge, pull, head, answer, error);
+}
+
+bool mb_forge_set_status(MbForge *forge, MbOid commit, const char *context, MbMark mark, const char *description,
+                         GError **error)
+{
+    return forge->operations->set_status(forge, commit, context, mark, description, error);
+}
+
+bool mb_forge_find_author(MbForge *forge, MbOid commit, char **login, GError **error)
+{
+    return forge->operations->find_author(forge, commit, login, error);
 }
 
 GPtrArray *mb_forge_list_comments(MbForge *forge, const MbPull *pull, GError **error)

@@ -84,6 +84,9 @@ MbForge *mb_github_new(const char *site, const char *name, const char *token, Mb
 void mb_forge_free(MbForge *forge);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbForge, mb_forge_free)
 
+/* Says that the token is one of an App's @installation, so that what is cached outlives it. */
+void mb_forge_set_installation(MbForge *forge, int64_t installation);
+
 /* Reads a branch's protection. One call checks that the cached rules still fit, unless @fresh asks for them anew. */
 bool mb_forge_read_protection(MbForge *forge, const char *branch, bool fresh, MbProtection *protection, GError **error);
 

@@ -15,6 +15,8 @@ static const MbForgeOperations operations = {
     .add_labels = mb_github_add_labels,
     .merge_pull = mb_github_merge_pull,
     .enqueue_pull = mb_github_enqueue_pull,
+    .set_status = mb_github_set_status,
+    .find_author = mb_github_find_author,
     .list_comments = mb_github_list_comments,
     .add_comment = mb_github_add_comment,
     .delete_comment = mb_github_delete_comment,
@@ -37,11 +39,16 @@ static char *api_of(const char *site)
                     : g_strconcat(root->str, "/api/v3", NULL);
 }
 
-MbForge *mb_github_new(const char *site, const char *name, const char *token, MbCache *cache)
+MbRest *mb_github_rest_new(const char *site, const char *name, const char *token)
 {
     g_autofree char *api = api_of(site);
+    return mb_rest_new(api, name, token, headers);
+}
+
+MbForge *mb_github_new(const char *site, const char *name, const char *token, MbCache *cache)
+{
     MbForge *forge = g_new(MbForge, 1);
-    *forge = (MbForge){ &operations, mb_rest_new(api, name, token, headers), cache };
+    *forge = (MbForge){ &operations, mb_github_rest_new(site, name, token), cache };
     return forge;
 }
 

@@ -5,6 +5,9 @@
 
 #include "bot/forge/private.h"
 
+/* As mb_rest_new, for the API of the GitHub at @site. */
+MbRest *mb_github_rest_new(const char *site, const char *name, const char *token);
+
 /* github_protection.c */
 bool mb_github_read_protection(MbForge *forge, const char *branch, bool fresh, MbProtection *protection,
                                GError **error);
@@ -23,6 +26,11 @@ bool mb_github_add_labels(MbForge *forge, const MbPull *pull, const GPtrArray *l
 bool mb_github_merge_pull(MbForge *forge, const MbPull *pull, MbOid head, MbWords words, MbAnswer *answer,
                           GError **error);
 bool mb_github_enqueue_pull(MbForge *forge, const MbPull *pull, MbOid head, MbAnswer *answer, GError **error);
+
+/* github_commits.c */
+bool mb_github_set_status(MbForge *forge, MbOid commit, const char *context, MbMark mark, const char *description,
+                          GError **error);
+bool mb_github_find_author(MbForge *forge, MbOid commit, char **login, GError **error);
 
 /* github_comments.c */
 GPtrArray *mb_github_list_comments(MbForge *forge, const MbPull *pull, GError **error);

@@ -16,6 +16,9 @@ typedef struct {
     bool (*add_labels)(MbForge *forge, const MbPull *pull, const GPtrArray *labels, GError **error);
     bool (*merge_pull)(MbForge *forge, const MbPull *pull, MbOid head, MbWords words, MbAnswer *answer, GError **error);
     bool (*enqueue_pull)(MbForge *forge, const MbPull *pull, MbOid head, MbAnswer *answer, GError **error);
+    bool (*set_status)(MbForge *forge, MbOid commit, const char *context, MbMark mark, const char *description,
+                       GError **error);
+    bool (*find_author)(MbForge *forge, MbOid commit, char **login, GError **error);
     GPtrArray *(*list_comments)(MbForge *forge, const MbPull *pull, GError **error);
     bool (*add_comment)(MbForge *forge, const MbPull *pull, const char *body, GError **error);
     bool (*delete_comment)(MbForge *forge, int64_t id, GError **error);

@@ -1,4 +1,4 @@
-/* Calls to a forge's REST API for one repository. */
+/* Calls to a forge's REST API. */
 #include "bot/forge/rest.h"
 
 #include <stdlib.h>
@@ -34,7 +34,6 @@ MbRest *mb_rest_new(const char *api, const char *name, const char *token, const 
     g_autoptr(GStrvBuilder) all = g_strv_builder_new();
     g_strv_builder_addv(all, (const char **)headers);
     g_strv_builder_add_many(all, "Content-Type: application/json", authorization, NULL);
-    g_autofree char *identity = g_strjoin("\n", api, name, token, NULL);
 
     MbRest *rest = g_new(MbRest, 1);
     *rest = (MbRest){
@@ -42,9 +41,9 @@ MbRest *mb_rest_new(const char *api, const char *name, const char *token, const 
         .api = g_strdup(api),
         .name = g_strdup(name),
         .token = g_strdup(token),
-        .identity = g_compute_checksum_for_string(G_CHECKSUM_SHA256, identity, -1),
         .headers = g_strv_builder_end(all),
     };
+    mb_rest_set_holder(rest, token);
     return rest;
 }
 
@@ -76,6 +75,13 @@ const char *mb_rest_get_identity(const MbRest *rest)
     return rest->identity;
 }
 
+void mb_rest_set_holder(MbRest *rest, const char *holder)
+{
+    g_autofree char *identity = g_strjoin("\n", rest->api, rest->name ? rest->name : "", holder, NULL);
+    g_free(rest->identity);
+    rest->identity = g_compute_checksum_for_string(G_CHECKSUM_SHA256, identity, -1);
+}
+
 json_t *mb_rest_text(const char *text)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
@@ -89,6 +95,8 @@ char *mb_rest_escape(const char *text)
 
 static char *url_of(const MbRest *rest, const char *path)
 {
+    if (!rest->name)
+        return g_strconcat(rest->api, path, NULL);
     g_autofree char *name = g_uri_escape_string(rest->name, "/", false);
     return g_strconcat(rest->api, "/repos/", name, path, NULL);
 }
@@ -140,7 +148,7 @@ static bool learn_name(MbRest *rest, GError **error)
 {
     static MbPattern *full_name;
     mb_pattern_builtin(&full_name, "[\\w.-]++/[\\w.-]++", MB_PATTERN_WHOLE);
-    if (rest->asking_name)
+    if (!rest->name || rest->asking_name)
         return true;
     rest->asking_name = true;
     g_autoptr(MbReply) reply = mb_rest_get(rest, "", error);
@@ -245,9 +253,8 @@ static char *next_link(const MbReply *reply)
     return match ? mb_match_group(match, "url") : NULL;
 }
 
-MbReply *mb_rest_get_all(MbRest *rest, const char *path, GError **error)
+MbReply *mb_rest_read_pages(MbRest *rest, const char *path, MbRestPageReader *reader, void *context, GError **error)
 {
-    g_autoptr(json_t) items = json_array();
     g_autofree char *url = url_of(rest, path);
     size_t size = 0;
     for (int page = 1;; page++) {
@@ -256,16 +263,11 @@ MbReply *mb_rest_get_all(MbRest *rest, const char *path, GError **error)
             return g_steal_pointer(&reply);
         if (!mb_reply_check(reply, error)) /* a list that breaks off is not one that may not be read */
             return NULL;
-        if (json_array_extend(items, reply->json) < 0) {
-            mb_reply_fail_nonsense(reply, "a list", error);
+        if (!reader(context, reply, error))
             return NULL;
-        }
         g_autofree char *link = next_link(reply);
-        if (!link) {
-            json_decref(reply->json);
-            reply->json = g_steal_pointer(&items);
+        if (!link)
             return g_steal_pointer(&reply);
-        }
         size += reply->http->body->len;
         if (page == MOST_PAGES || size > REPLY_LIMIT) {
             mb_fail(error, MB_ERROR_FORGE, "the list at %s is longer than the limit of %d pages or %d MiB", reply->call,
@@ -277,4 +279,20 @@ MbReply *mb_rest_get_all(MbRest *rest, const char *path, GError **error)
         if (!url)
             return NULL;
     }
+}
+
+static bool gather_items(void *items, const MbReply *page, GError **error)
+{
+    return json_array_extend(items, page->json) == 0 || mb_reply_fail_nonsense(page, "a list", error);
+}
+
+MbReply *mb_rest_get_all(MbRest *rest, const char *path, GError **error)
+{
+    g_autoptr(json_t) items = json_array();
+    MbReply *reply = mb_rest_read_pages(rest, path, gather_items, items, error);
+    if (reply && mb_reply_is_success(reply)) {
+        json_decref(reply->json);
+        reply->json = g_steal_pointer(&items);
+    }
+    return reply;
 }

@@ -1,4 +1,4 @@
-/* Calls to a forge's REST API for one repository, with retries, rate limits, redirects and pages dealt with.
+/* Calls to a forge's REST API, with retries, rate limits, redirects and pages dealt with.
  * The token goes to the API's own origin alone. */
 #pragma once
 
@@ -18,9 +18,11 @@ typedef struct {
     void *context;
 } MbRestCall;
 
-/* @api is the API's root and @name is OWNER/NAME. @headers, which end in NULL, go with every call. */
+/* @api is the API's root and @name is OWNER/NAME; without a @name, paths are below the root.
+ * @headers, which end in NULL, go with every call. */
 MbRest *mb_rest_new(const char *api, const char *name, const char *token, const char *const *headers);
 void mb_rest_free(MbRest *rest);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbRest, mb_rest_free)
 
 const char *mb_rest_get_api(const MbRest *rest);
 
@@ -30,10 +32,18 @@ const char *mb_rest_get_name(const MbRest *rest);
 /* A hash of the API, the repository and the token: what was learnt with one token may not hold for another. */
 const char *mb_rest_get_identity(const MbRest *rest);
 
+/* Puts @holder in the token's place in the identity, for tokens that change while their rights do not. */
+void mb_rest_set_holder(MbRest *rest, const char *holder);
+
 /* Returns the final reply, be it a success or a refusal (4xx). If the call's look found the write done, its status is
  * MB_REPLY_FOUND_DONE. Fails with MB_ERROR_NETWORK, MB_ERROR_RATE_LIMIT or MB_ERROR_FORGE. */
 MbReply *mb_rest_send(MbRest *rest, const MbRestCall *call, GError **error);
 MbReply *mb_rest_get(MbRest *rest, const char *path, GError **error);
+
+typedef bool MbRestPageReader(void *context, const MbReply *page, GError **error);
+
+/* Hands each page of a list to @reader. The reply is the refusal of the first page, or else the last page. */
+MbReply *mb_rest_read_pages(MbRest *rest, const char *path, MbRestPageReader *reader, void *context, GError **error);
 
 /* Gets every page of a list: the reply is a refusal, or its JSON is the array of all items. */
 MbReply *mb_rest_get_all(MbRest *rest, const char *path, GError **error);

@@ -49,6 +49,8 @@ static bool connect_to(MbProject *project, MbPlace *place, GError **error)
         g_autofree char *answers = g_build_filename(directory, "forge", NULL);
         project->cache = mb_cache_new(answers);
         project->forge = mb_github_new(place->site, place->name, place->token, project->cache);
+        if (place->installation)
+            mb_forge_set_installation(project->forge, place->installation);
     }
     return project->remote != NULL;
 }

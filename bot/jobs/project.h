@@ -13,6 +13,7 @@ typedef struct {
     char *site;        /* the forge's web address; NULL for plain git */
     char *name;        /* OWNER/NAME on the forge */
     char *token;
+    int64_t installation; /* the App's, which gave the token; or 0 */
 } MbPlace;
 
 void mb_place_clear(MbPlace *place);

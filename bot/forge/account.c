@@ -1,0 +1,108 @@
+/* The server's standing with one forge. */
+#include "bot/forge/account.h"
+
+#include "bot/forge/github_repos.h"
+#include "bot/forge/grants.h"
+
+struct MbAccount {
+    char *site;
+    char *token;      /* or else: */
+    MbGithubApp *app; /* with its */
+    MbGrants *grants;
+};
+
+MbAccount *mb_account_new(const MbAccountSettings *settings, GError **error)
+{
+    MbGithubApp *app = NULL;
+    if (settings->app_id) {
+        if (g_strcmp0(settings->kind, "gitea") == 0) {
+            mb_fail(error, MB_ERROR_CONFIG, "Gitea has no Apps; unset MERGEBOT_APP_ID and give a token");
+            return NULL;
+        }
+        app = mb_github_app_new(settings->site, settings->app_id, settings->app_key, error);
+        if (!app)
+            return NULL;
+    }
+    MbAccount *account = g_new(MbAccount, 1);
+    *account = (MbAccount){
+        .site = g_strdup(settings->site),
+        .token = app ? NULL : g_strdup(settings->token),
+        .app = app,
+        .grants = app ? mb_grants_new() : NULL,
+    };
+    return account;
+}
+
+void mb_account_free(MbAccount *account)
+{
+    if (!account)
+        return;
+    g_free(account->site);
+    g_free(account->token);
+    mb_github_app_free(account->app);
+    mb_grants_free(account->grants);
+    g_free(account);
+}
+
+static bool find_grant(MbAccount *account, const char *name, int64_t hint, MbGrant *grant, GError **error)
+{
+    if (!account->app) {
+        grant->token = g_strdup(account->token);
+        return true;
+    }
+    if (mb_grants_find(account->grants, name, grant))
+        return true;
+    if (!mb_github_app_grant_repo(account->app, name, hint, grant, error))
+        return false;
+    if (grant->token)
+        mb_grants_keep(account->grants, name, grant);
+    return true;
+}
+
+bool mb_account_find_place(MbAccount *account, const char *name, int64_t installation, MbPlace *place, bool *is_ours,
+                           GError **error)
+{
+    g_auto(MbGrant) grant = { 0 };
+    if (!find_grant(account, name, installation, &grant, error))
+        return false;
+    *is_ours = grant.token != NULL;
+    if (*is_ours)
+        *place = (MbPlace){
+            .url = g_strdup_printf("%s/%s.git", account->site, name),
+            .remote_name = g_strdup("origin"),
+            .site = g_strdup(account->site),
+            .name = g_strdup(name),
+            .token = g_steal_pointer(&grant.token),
+            .installation = grant.installation,
+        };
+    return true;
+}
+
+void mb_account_drop_token(MbAccount *account, const char *name)
+{
+    if (account->app)
+        mb_grants_drop(account->grants, name);
+}
+
+static void free_hosted_repo(void *data)
+{
+    MbHostedRepo *repo = data;
+    g_free(repo->name);
+    g_free(repo);
+}
+
+static bool list_installed(MbAccount *account, const char *owner, GPtrArray *repos, GError **error)
+{
+    g_auto(MbGrant) grant = { 0 };
+    return mb_github_app_grant_listing(account->app, owner, &grant, error) &&
+           (!grant.token ||
+            mb_github_list_installed(account->site, grant.token, owner, grant.installation, repos, error));
+}
+
+GPtrArray *mb_account_list_repos(MbAccount *account, const char *owner, GError **error)
+{
+    g_autoptr(GPtrArray) repos = g_ptr_array_new_with_free_func(free_hosted_repo);
+    bool listed = account->app ? list_installed(account, owner, repos, error)
+                               : mb_github_list_repos(account->site, account->token, owner, repos, error);
+    return listed ? g_steal_pointer(&repos) : NULL;
+}

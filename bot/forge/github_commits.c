@@ -1,0 +1,81 @@
+/* What GitHub keeps beside a commit: its statuses and its author's account. */
+#include "bot/forge/github.h"
+#include "rules/text.h"
+
+enum {
+    DESCRIPTION_LIMIT = 140,
+    LAST_SHORT_CHARACTER = 0xFFFF,
+};
+
+/* GitHub refuses a description with a character that takes four bytes. */
+static char *fit_description(const char *description)
+{
+    g_autofree char *valid = g_utf8_make_valid(description, -1);
+    g_autofree char *line = mb_text_line(valid);
+    g_autoptr(GString) narrow = g_string_new(NULL);
+    for (const char *p = line; *p; p = g_utf8_next_char(p))
+        g_string_append_unichar(narrow, g_utf8_get_char(p) > LAST_SHORT_CHARACTER ? '?' : g_utf8_get_char(p));
+    return g_strstrip(mb_text_shorten(narrow->str, DESCRIPTION_LIMIT));
+}
+
+typedef struct {
+    MbForge *forge;
+    const char *commit;
+    const char *context;
+    const char *state;
+    const char *description;
+} Status;
+
+static bool look_for_status(void *context, bool *done, GError **error)
+{
+    const Status *wanted = context;
+    g_autofree char *path = g_strconcat("/commits/", wanted->commit, "/statuses?per_page=100", NULL);
+    g_autoptr(MbReply) reply = mb_rest_get_all(wanted->forge->rest, path, error);
+    if (!mb_reply_check(reply, error))
+        return false;
+    *done = false;
+    for (size_t i = 0; i < json_array_size(reply->json); i++) { /* newest first */
+        const json_t *item = json_array_get(reply->json, i);
+        const char *name = mb_json_get_text(item, "context");
+        if (!name || g_ascii_strcasecmp(name, wanted->context) != 0)
+            continue;
+        const char *description = mb_json_get_text(item, "description");
+        *done = g_strcmp0(mb_json_get_text(item, "state"), wanted->state) == 0 &&
+                g_str_equal(description ? description : "", wanted->description);
+        break;
+    }
+    return true;
+}
+
+bool mb_github_set_status(MbForge *forge, MbOid commit, const char *context, MbMark mark, const char *description,
+                          GError **error)
+{
+    g_autofree char *fitted = fit_description(description);
+    Status status = { forge, commit.hex, context, mark == MB_MARK_SUCCESS ? "success" : "failure", fitted };
+    bool done = false;
+    if (!look_for_status(&status, &done, error))
+        return false;
+    if (done)
+        return true;
+
+    g_autofree char *path = g_strconcat("/statuses/", commit.hex, NULL);
+    g_autoptr(json_t) json = json_pack("{s:s, s:o, s:o}", "state", status.state, "context", mb_rest_text(context),
+                                       "description", mb_rest_text(fitted));
+    MbRestCall call = { .method = "POST", .path = path, .body = json, .look = look_for_status, .context = &status };
+    g_autoptr(MbReply) reply = mb_rest_send(forge->rest, &call, error);
+    return mb_reply_check(reply, error);
+}
+
+/* Asks for a list of one, since the commit itself would come with its whole diff. */
+bool mb_github_find_author(MbForge *forge, MbOid commit, char **login, GError **error)
+{
+    g_autofree char *path = g_strconcat("/commits?per_page=1&sha=", commit.hex, NULL);
+    g_autoptr(MbReply) reply = mb_rest_get(forge->rest, path, error);
+    if (!mb_reply_check(reply, error))
+        return false;
+    const json_t *found = json_array_get(reply->json, 0);
+    if (g_strcmp0(mb_json_get_text(found, "sha"), commit.hex) != 0)
+        return mb_reply_fail_nonsense(reply, "that commit", error);
+    *login = g_strdup(mb_json_get_text(json_object_get(found, "author"), "login"));
+    return true;
+}
