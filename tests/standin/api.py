@@ -6,6 +6,7 @@ import time
 from typing import TYPE_CHECKING
 
 from . import graphql
+from .app import LOGIN
 from .call import Call
 from .model import User
 from .routes import Route, find_route
@@ -45,6 +46,12 @@ def _sign_in(hub: "GitHub", request: Request) -> User:
     scheme, _, token = request.headers.get("Authorization", "").partition(" ")
     if not scheme:
         raise Refusal(401, "Requires authentication")
+    found = find_route(request.method, request.path.removeprefix("/api/v3"))
+    if found and found[0].takes_jwt:
+        if hub.app is None or scheme.lower() != "bearer":
+            raise Refusal(401, "A JSON web token could not be decoded")
+        hub.app.verify(token)
+        return User(LOGIN, "none")
     user = hub.find_user(token) if scheme.lower() in ("bearer", "token") else None
     if user is None:
         raise Refusal(401, "Bad credentials")
@@ -75,14 +82,17 @@ def _serve_rest(hub: "GitHub", request: Request, user: User) -> Reply:
 
 
 def _run(route: Route, call: Call) -> Reply:
-    if "repo" in call.parameters:
+    if "repo" in call.parameters and not route.takes_jwt:
         if f"{call.parameters['owner']}/{call.parameters['repo']}".lower() != call.repo.full_name.lower():
             url = call.url_by_id(call.request.query)
             reply = error_reply(301 if route.method == "GET" else 307, "Moved Permanently", url=url)
             reply.headers["Location"] = url
             return reply
-        if route.method != "GET" and not call.user.may("write"):
-            raise Refusal(403, "Resource not accessible by integration")
+        if route.method != "GET":
+            if not call.user.may("write"):
+                raise Refusal(403, "Resource not accessible by integration")
+            with call.repo.events.watching(call.user.login):
+                return route.handler(call)
     return route.handler(call)
 
 

@@ -25,7 +25,7 @@ class Call:
     @property
     def repo(self) -> Repo:
         repo = self.hub.find_repo(f"{self.parameters['owner']}/{self.parameters['repo']}")
-        if repo is None or not self.user.may("read"):
+        if repo is None or not self.user.may("read") or not self.user.reaches(repo):
             raise not_found()
         return repo
 
@@ -66,7 +66,8 @@ class Call:
         return json_reply(200, body, {"Link": ", ".join(links)} if links else None)
 
     def url_by_id(self, query: dict[str, str]) -> str:
-        url = f"{self.hub.url}/api/v3/repositories/{self.repo.id}{self.parameters['tail']}"
+        home = f"/repositories/{self.repo.id}" if "repo" in self.parameters else ""
+        url = f"{self.hub.url}/api/v3{home}{self.parameters['tail']}"
         return f"{url}?{urlencode(query)}" if query else url
 
     def _count(self, name: str, default: int) -> int:

@@ -1,4 +1,4 @@
-"""Cuts GitHub's OpenAPI description down to what the stand-in serves: python3 -m standin.contract OUT.json"""
+"""Cuts GitHub's OpenAPI descriptions down to what the stand-in uses: python3 -m standin.contract OUT.json"""
 
 import argparse
 import json
@@ -13,13 +13,18 @@ from .routes import ROUTES
 from .wire import Json
 
 PACKAGE = "@octokit/openapi@24.0.0"
+WEBHOOKS_PACKAGE = "@octokit/openapi-webhooks@12.1.0"
+EVENTS = {"push": [""], "status": [""], "pull_request_review": ["submitted"],
+          "pull_request": ["opened", "synchronize", "edited", "closed", "reopened"],
+          "installation": ["created", "deleted", "suspend", "unsuspend"],
+          "installation_repositories": ["added", "removed"]}
 _DESCRIPTION = "package/generated/api.github.com.json"
 _PROSE = {"description", "title", "example", "examples", "default", "discriminator"}
 
 
-def download() -> Json:
+def download(package: str) -> Json:
     with tempfile.TemporaryDirectory() as folder:
-        subprocess.run(["npm", "pack", "--loglevel=error", "--ignore-scripts", PACKAGE], cwd=folder, check=True,
+        subprocess.run(["npm", "pack", "--loglevel=error", "--ignore-scripts", package], cwd=folder, check=True,
                        stdout=subprocess.DEVNULL)
         with tarfile.open(next(Path(folder).glob("*.tgz")), "r|gz") as archive:
             for member in archive:
@@ -31,7 +36,8 @@ def download() -> Json:
 class _Extractor:
     """Turns OpenAPI schemas into JSON Schema draft 4, collecting the named ones that they refer to."""
 
-    def __init__(self, description: Json) -> None:
+    def __init__(self, description: Json, prefix: str = "") -> None:
+        self.prefix = prefix  # the two descriptions use the same names for different schemas
         self.description = description
         self.schemas: Json = {}
 
@@ -49,7 +55,7 @@ class _Extractor:
         result: Json = {}
         for key, value in node.items():
             if key == "$ref":
-                name = value.rpartition("/")[2]
+                name = self.prefix + value.rpartition("/")[2]
                 if name not in self.schemas:
                     self.schemas[name] = None  # a schema may refer to itself
                     self.schemas[name] = self.schema(self.resolve(node))
@@ -73,13 +79,19 @@ class _Extractor:
                 "body": self.content(body), "body_required": body.get("required", False),
                 "replies": {status: self.content(reply) for status, reply in operation["responses"].items()}}
 
+    def event(self, event: str, action: str) -> Any:
+        name = f"{event}-{action}".replace("_", "-").rstrip("-")
+        return self.content(self.description["webhooks"][name]["post"]["requestBody"])
 
-def extract(description: Json) -> Json:
-    extractor = _Extractor(description)
-    return {"source": f"{PACKAGE}, MIT licence",
+
+def extract(description: Json, webhooks_description: Json) -> Json:
+    extractor, webhooks = _Extractor(description), _Extractor(webhooks_description, "event-")
+    return {"source": f"{PACKAGE} and {WEBHOOKS_PACKAGE}, MIT licence",
+            "events": {event: {action: webhooks.event(event, action) for action in actions}
+                       for event, actions in EVENTS.items()},
             "operations": {route.name: extractor.operation(route.method, route.template) for route in ROUTES},
             "error": extractor.schema({"$ref": "#/components/schemas/basic-error"}),
-            "schemas": extractor.schemas}
+            "schemas": extractor.schemas | webhooks.schemas}
 
 
 def main() -> None:
@@ -87,9 +99,9 @@ def main() -> None:
     parser.add_argument("out", type=Path, metavar="OUT.json")
     out = parser.parse_args().out
     try:
-        contract = extract(download())
+        contract = extract(download(PACKAGE), download(WEBHOOKS_PACKAGE))
     except (OSError, subprocess.CalledProcessError) as error:
-        sys.exit(f"cannot get {PACKAGE} with npm: {error}")
+        sys.exit(f"cannot get {PACKAGE} and {WEBHOOKS_PACKAGE} with npm: {error}")
     out.parent.mkdir(parents=True, exist_ok=True)
     out.write_text(json.dumps(contract))
 

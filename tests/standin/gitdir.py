@@ -43,6 +43,18 @@ class GitDir:
         lines = self._run("for-each-ref", "--format=%(refname:strip=2) %(objectname)", "refs/heads")
         return dict(line.split(" ") for line in lines.split("\n") if line)
 
+    def refs(self) -> dict[str, str]:
+        """Branches and tags, by full name."""
+        lines = self._run("for-each-ref", "--format=%(refname) %(objectname)", "refs/heads", "refs/tags")
+        return dict(line.split(" ") for line in lines.split("\n") if line)
+
+    def find_commit(self, name: str) -> str | None:
+        return self._try("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
+
+    def history(self, tip: str) -> list[str]:
+        """Newest first."""
+        return (self._ask("rev-list", tip) or "").split()
+
     def set_ref(self, ref: str, new: str, *old: str) -> None:
         self._run("update-ref", ref, new, *old)
 

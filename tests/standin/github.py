@@ -2,15 +2,18 @@
 
 import os
 import threading
+import time
 import traceback
 from pathlib import Path
 
 from . import api, smart_http
+from .app import App
 from .faults import Faults
 from .model import BOT, PERMISSIONS, User
 from .repo import Repo
 from .server import Server
 from .validation import load_contract
+from .webhooks import Courier, Delivery
 from .wire import Reply, Request, error_reply
 
 
@@ -27,10 +30,14 @@ class GitHub(Faults):
         self.page_size = 100  # the most items on a page, whatever the client asks for
         description = os.environ.get("GITHUB_OPENAPI")
         self.contract = load_contract(description) if description else None
+        self.app: App | None = None
+        self.clock_offset = 0  # seconds that its clock is ahead, for the Date header, JWTs and tokens
+        self.courier = Courier(self._check_delivery)
+        self.logins: dict[str, str] = {}  # by mail address in lower case
         self._users: dict[str, User] = {}
         self.token = self.user(BOT)
-        self._lock = threading.RLock()  # API requests, pushes and Repo's methods take turns
-        self._server = Server(self._serve)
+        self.lock = threading.RLock()  # API requests, pushes and Repo's methods take turns
+        self._server = Server(self._serve, self.time)
         self.url = self._server.url
 
     def __enter__(self) -> "GitHub":
@@ -42,21 +49,46 @@ class GitHub(Faults):
     def close(self) -> None:
         self._released.set()
         self._server.stop()
+        self.courier.stop()
 
-    def user(self, login: str, permission: str = "write") -> str:
+    def time(self) -> float:
+        return time.time() + self.clock_offset
+
+    @property
+    def deliveries(self) -> list[Delivery]:
+        """All so far, oldest first, once each has been answered or has failed."""
+        with self.lock:
+            deliveries = list(self.courier.deliveries)
+        self.courier.wait()
+        return deliveries
+
+    def user(self, login: str, permission: str = "write", email: str | None = None) -> str:
         """Adds an account, or changes the permission of one that exists. Returns its token."""
         if permission not in PERMISSIONS:
             raise ValueError(f"the permission is one of {PERMISSIONS}, not {permission!r}")
         user = self._users.setdefault(login, User(login, permission))
         user.permission = permission
+        if email:
+            self.logins[email.lower()] = login
         return user.token
 
+    def is_user(self, owner: str) -> bool:
+        """Any other owner is an organisation."""
+        return owner.lower() in map(str.lower, self._users)
+
+    def create_app(self, key_file: Path) -> App:
+        """Registers the one App, with the public half of a private key."""
+        self.app = App(self, key_file)
+        return self.app
+
     def create_repo(self, full_name: str, default_branch: str = "main") -> Repo:
-        repo = Repo(self.root, self.url, self._lock, full_name, default_branch)
+        repo = Repo(self, full_name, default_branch)
         self.repos.append(repo)
         return repo
 
     def find_user(self, token: str) -> User | None:
+        if self.app and (issued := self.app.find_token(token)):
+            return issued.user
         return next((user for user in list(self._users.values()) if user.token == token), None)
 
     def find_repo(self, full_name: str) -> Repo | None:
@@ -64,6 +96,10 @@ class GitHub(Faults):
         names = {name.lower(): repo for repo in self.repos for name in repo.former_names}
         names |= {repo.full_name.lower(): repo for repo in self.repos}
         return names.get(full_name.lower())
+
+    def _check_delivery(self, delivery: Delivery) -> None:
+        if self.contract:
+            self.violations += self.contract.check_event(delivery.event, delivery.payload)
 
     def _serve(self, request: Request) -> Reply | None:
         (self.requests if request.is_api else self.git_requests).append(request)
@@ -76,5 +112,5 @@ class GitHub(Faults):
     def _dispatch(self, request: Request) -> Reply:
         if not request.is_api:
             return smart_http.serve(self, request)
-        with self._lock:
+        with self.lock:
             return api.serve(self, request)

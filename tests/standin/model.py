@@ -1,13 +1,19 @@
-"""The records GitHub keeps beside git: accounts, pull requests and comments."""
+"""The records GitHub keeps beside git: accounts, pull requests, comments and statuses."""
 
 import itertools
 import secrets
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .repo import Repo
 
 BOT = "mergebot"
 PERSON = "maintainer"  # who acts when a test names nobody
 PERMISSIONS = ("none", "read", "write", "admin")
+STATES = ("success", "pending", "failure", "error")
 
 _ids = itertools.count(5_000_000_001)  # past 32 bits, as GitHub's are
 
@@ -28,8 +34,9 @@ def new_token() -> str:
 @dataclass
 class User:
     login: str
-    permission: str  # one of PERMISSIONS, on every repository
+    permission: str  # one of PERMISSIONS, on every repository that it reaches
     token: str = field(default_factory=new_token, repr=False)
+    reaches: Callable[["Repo"], bool] = field(default=lambda repo: True, repr=False)
 
     def may(self, permission: str) -> bool:
         return PERMISSIONS.index(self.permission) >= PERMISSIONS.index(permission)
@@ -42,6 +49,16 @@ class Comment:
     id: int = field(default_factory=new_id)
     created_at: str = field(default_factory=now, repr=False)
     updated_at: str = field(default_factory=now, repr=False)
+
+
+@dataclass
+class Status:
+    context: str
+    state: str  # one of STATES
+    description: str | None
+    creator: str
+    id: int = field(default_factory=new_id, repr=False)
+    created_at: str = field(default_factory=now, repr=False)
 
 
 @dataclass

@@ -92,7 +92,7 @@ class Pulls:
 
     def unmet(self, pull: Pull, base: str) -> list[str]:
         return [reason for protection in self.repo.protections_of(pull.base)
-                for reason in protection.unmet_by_pull(self.git, self.repo.statuses, pull, base)]
+                for reason in protection.unmet_by_pull(self.git, self.repo.states, pull, base)]
 
     def mergeable_state(self, pull: Pull, base: str) -> str:
         """The same for every caller: who may bypass a rule still reads "blocked"."""
@@ -102,7 +102,7 @@ class Pulls:
             return "behind"
         if self.unmet(pull, base):
             return "blocked"
-        states = self.repo.statuses.get(pull.head_sha, {}).values()
+        states = self.repo.states.get(pull.head_sha, {}).values()
         return "clean" if all(state == "success" for state in states) else "unstable"
 
     def merged_tree(self, pull: Pull) -> tuple[str, str]:

@@ -24,7 +24,7 @@ def judge(repo: Repo, user: User, ref: str, old: str, new: str) -> Verdict:
     bypassed: list[str] = []
     for rules in repo.protections_of(branch):
         rewrite = rules.unmet_by_rewrite(repo.git, old, new)
-        reasons = rewrite + rules.unmet_by_push(repo.git, repo.statuses, _pull_merged(repo, branch, old, new), old, new)
+        reasons = rewrite + rules.unmet_by_push(repo.git, repo.states, _pull_merged(repo, branch, old, new), old, new)
         # Classic protection lets nobody force-push or delete.
         if rules.exempts(user, pushing=True) and not (rules.classic and rewrite):
             bypassed += reasons

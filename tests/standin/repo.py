@@ -1,15 +1,18 @@
 """One repository, as tests see and change it."""
 
 import functools
-import threading
 from collections.abc import Callable
-from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
+from .events import Events
 from .gitdir import GitDir
-from .model import BOT, PERSON, Comment, Pull, User, new_id, now
+from .model import BOT, PERSON, STATES, Comment, Pull, Status, User, new_id, now
 from .protection import Protection, Statuses
 from .pulls import Pulls
+from .webhooks import Hook
+
+if TYPE_CHECKING:
+    from .github import GitHub
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -26,23 +29,36 @@ def _current(method: Callable[Concatenate["Repo", Arguments], Result]
     return wrapper
 
 
+def _told(method: Callable[Concatenate["Repo", Arguments], Result]) -> Callable[Concatenate["Repo", Arguments], Result]:
+    """As _current, and delivers the events for what the method changes."""
+    @functools.wraps(method)
+    def wrapper(repo: "Repo", /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        with repo.events.watching(PERSON):
+            return method(repo, *args, **kwargs)
+    return _current(wrapper)
+
+
 class Repo:
     """The methods act as a person whom no rule binds. What GitHub would refuse even so raises Refusal."""
 
-    def __init__(self, root: Path, site: str, lock: threading.RLock, full_name: str, default_branch: str) -> None:
+    def __init__(self, hub: "GitHub", full_name: str, default_branch: str) -> None:
         self.id = new_id()
-        self.site = site
-        self.lock = lock
+        self.hub = hub
+        self.site = hub.url
+        self.lock = hub.lock
         self.full_name = full_name
         self.former_names: list[str] = []
         self.default_branch = default_branch
         self.created_at = now()
-        self.git_dir = root / f"{self.id}.git"
+        self.git_dir = hub.root / f"{self.id}.git"
         self.git = GitDir(self.git_dir, default_branch)
         self.book = Pulls(self)
         self.protections: list[Protection] = []
-        self.statuses: Statuses = {}
+        self.events = Events(self)
+        self.states: Statuses = {}
+        self._statuses: dict[str, list[Status]] = {}
 
+        self.archived = False
         self.allow_merge_commit = True
         self.allow_drafts = True
         self.delete_branch_on_merge = False
@@ -66,22 +82,22 @@ class Repo:
         """Oldest first."""
         return list(self.book.all)
 
-    @_current
+    @_told
     def open_pull(self, head: str, base: str, title: str, body: str = "", author: str = PERSON) -> Pull:
         return self.book.open(head, base, title, body, author)
 
-    @_current
+    @_told
     def close_pull(self, number: int) -> None:
         self.book.close(self.book.get(number))
 
-    @_current
+    @_told
     def approve(self, number: int, login: str = PERSON) -> None:
         pull = self.book.get(number)
         if login == pull.author:
             raise ValueError("Can not approve your own pull request")
         pull.approvals.add(login)
 
-    @_current
+    @_told
     def merge_pull(self, number: int, method: str = "merge") -> str:
         """Returns the base's new tip."""
         return self.book.merge(self.book.get(number), method, PERSON)
@@ -94,11 +110,31 @@ class Repo:
 
     @_current
     def set_status(self, sha: str, context: str, state: str) -> None:
-        if state not in ("success", "pending", "failure", "error"):
+        if state not in STATES:
             raise ValueError(f"a commit status cannot be {state!r}")
-        self.statuses.setdefault(sha, {})[context.lower()] = state
+        self.add_status(sha, Status(context, state, None, PERSON))
+
+    def add_status(self, sha: str, status: Status) -> None:
+        self._statuses.setdefault(sha, []).append(status)
+        self.states.setdefault(sha, {})[status.context.lower()] = status.state
+        self.events.tell_status(sha, status)
+
+    def statuses(self, sha: str) -> list[Status]:
+        """All that were ever set, oldest first."""
+        return list(self._statuses.get(sha, []))
 
     @_current
+    def add_hook(self, url: str, secret: str) -> None:
+        """From now on pushes over HTTP, pull requests, reviews and statuses are delivered there."""
+        self.events.start_afresh()
+        self.events.hooks.append(Hook(url, secret))
+
+    @_current
+    def notice(self, sender: str = PERSON) -> None:
+        """Delivers the events for whatever was written to git_dir directly."""
+        self.events.notice(sender)
+
+    @_told
     def run_queue(self) -> None:
         """Merges what is in the merge queue, in order; an entry that conflicts drops out."""
         self.book.run_queue()

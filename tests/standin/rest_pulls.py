@@ -83,7 +83,7 @@ def merge_pull(call: Call) -> Reply:
     if not repo.may_write_workflows(call.user) and (paths := repo.git.changed_workflows(base, tree)):
         raise Refusal(403, workflow_refusal(paths[0]))
     for rules in repo.protections_of(pull.base):
-        reasons = rules.unmet_by_pull(repo.git, repo.statuses, pull, base) + rules.unmet_by_method(method)
+        reasons = rules.unmet_by_pull(repo.git, repo.states, pull, base) + rules.unmet_by_method(method)
         if reasons and not rules.exempts(call.user, pushing=False):
             raise Refusal(405, " ".join(reasons) if rules.classic
                           else "\n\n".join(["Repository rule violations found", *reasons, ""]))

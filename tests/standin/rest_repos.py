@@ -16,12 +16,33 @@ def get_user(call: Call) -> Reply:
     })
 
 
+def list_org_repos(call: Call) -> Reply:
+    owner = call.parameters["org"].lower()
+    repos = [repo for repo in call.hub.repos if repo.owner.lower() == owner]
+    if not repos or call.hub.is_user(owner):
+        raise not_found()
+    return _list_repos(call, repos)
+
+
+def list_own_repos(call: Call) -> Reply:
+    return _list_repos(call, call.hub.repos)
+
+
+def _list_repos(call: Call, repos: list[Repo]) -> Reply:
+    visible = [repo for repo in repos if call.user.may("read") and call.user.reaches(repo)]
+    return call.page(visible, lambda repo: _with_role(call, repo))
+
+
+def _with_role(call: Call, repo: Repo) -> Json:
+    may = call.user.may
+    return shapes.repository(repo) | {"permissions": {"admin": may("admin"), "maintain": may("admin"),
+                                                      "push": may("write"), "triage": may("write"), "pull": True}}
+
+
 def get_repo(call: Call) -> Reply:
-    repo, may = call.repo, call.user.may
-    body = shapes.repository(repo)
-    body["permissions"] = {"admin": may("admin"), "maintain": may("admin"), "push": may("write"),
-                           "triage": may("write"), "pull": True}
-    if may("write"):
+    repo = call.repo
+    body = _with_role(call, repo)
+    if call.user.may("write"):
         body |= {"allow_merge_commit": repo.allow_merge_commit, "allow_squash_merge": True, "allow_rebase_merge": True,
                  "allow_auto_merge": False, "delete_branch_on_merge": repo.delete_branch_on_merge}
     return json_reply(200, body)

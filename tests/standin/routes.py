@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
-from . import rest_issues, rest_pulls, rest_repos
+from . import rest_apps, rest_commits, rest_issues, rest_pulls, rest_repos
 from .call import Call
 from .wire import Reply
 
@@ -23,6 +23,7 @@ class Route:
     method: str
     template: str
     handler: Callable[[Call], Reply]
+    takes_jwt: bool = False  # an App's, and no token
     pattern: re.Pattern[str] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -36,7 +37,17 @@ class Route:
 # The first match wins, which matters because a branch name may hold slashes.
 ROUTES = [
     Route("GET", "/user", rest_repos.get_user),
+    Route("GET", "/user/repos", rest_repos.list_own_repos),
+    Route("GET", "/orgs/{org}/repos", rest_repos.list_org_repos),
+    Route("GET", "/orgs/{org}/installation", rest_apps.get_owner_installation, takes_jwt=True),
+    Route("GET", "/users/{username}/installation", rest_apps.get_owner_installation, takes_jwt=True),
+    Route("GET", REPO + "/installation", rest_apps.get_repo_installation, takes_jwt=True),
+    Route("POST", "/app/installations/{installation_id}/access_tokens", rest_apps.create_token, takes_jwt=True),
+    Route("GET", "/installation/repositories", rest_apps.list_repos),
     Route("GET", REPO, rest_repos.get_repo),
+    Route("GET", REPO + "/commits", rest_commits.list_commits),
+    Route("GET", REPO + "/commits/{ref}/statuses", rest_commits.list_statuses),
+    Route("POST", REPO + "/statuses/{sha}", rest_commits.create_status),
     Route("GET", REPO + "/branches/{branch}/protection", rest_repos.get_protection),
     Route("GET", REPO + "/branches/{branch}", rest_repos.get_branch),
     Route("GET", REPO + "/rules/branches/{branch}", rest_repos.list_rules),

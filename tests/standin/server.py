@@ -18,9 +18,10 @@ class Server(socketserver.ThreadingTCPServer):
 
     request_queue_size = 64
 
-    def __init__(self, serve: Callable[[Request], Reply | None]) -> None:
+    def __init__(self, serve: Callable[[Request], Reply | None], clock: Callable[[], float]) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.serve = serve
+        self.clock = clock
         self.url = f"http://127.0.0.1:{self.server_address[1]}"
         self._connections: list[socket.socket] = []
         self._stopping = False
@@ -60,6 +61,9 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_request(self, code: int | str = "-", size: int | str = "-") -> None:
         """GitHub.requests is the log."""
+
+    def date_time_string(self, timestamp: float | None = None) -> str:
+        return super().date_time_string(self.server.clock())
 
     def _exchange(self) -> None:
         path, _, query = self.path.partition("?")

@@ -1,11 +1,16 @@
 """The JSON in which GitHub describes accounts, repositories, pull requests and comments."""
 
+from __future__ import annotations
+
 import zlib
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-from .model import Comment, Pull
-from .repo import Repo
+from .model import Comment, Pull, Status
 from .wire import Json
+
+if TYPE_CHECKING:
+    from .repo import Repo
 
 _USER_LINKS = "followers following gists starred subscriptions organizations repos events received_events".split()
 _REPO_LINKS = """archive assignees blobs branches collaborators comments commits compare contents contributors
@@ -30,7 +35,8 @@ def html_url(repo: Repo) -> str:
 def account(site: str, login: str, kind: str = "User") -> Json:
     url = f"{site}/api/v3/users/{login}"
     return {
-        "login": login, "id": id_of(login), "node_id": f"U_{id_of(login):x}", "type": kind, "site_admin": False,
+        "login": login, "id": id_of(login), "node_id": f"U_{id_of(login):x}", "site_admin": False,
+        "type": "Bot" if login.endswith("[bot]") else kind,
         "url": url, "html_url": f"{site}/{login}", "avatar_url": f"{site}/avatars/{login}", "gravatar_id": "",
         **{f"{name}_url": f"{url}/{name}" for name in _USER_LINKS},
     }
@@ -46,11 +52,12 @@ def repository(repo: Repo) -> Json:
         "clone_url": repo.clone_url, "svn_url": html_url(repo), "git_url": f"git://{host}/{repo.full_name}.git",
         "ssh_url": f"ssh://git@{host}/{repo.full_name}.git",
         "open_issues": open_issues, "open_issues_count": open_issues, "has_issues": True,
+        "archived": repo.archived, "topics": [], "visibility": "private",
         **{f"{name}_url": f"{url}/{name}" for name in _REPO_LINKS},
         **dict.fromkeys(_REPO_COUNTS, 0),
         **dict.fromkeys(("description", "mirror_url", "homepage", "language", "license")),
         **dict.fromkeys(("created_at", "updated_at", "pushed_at"), repo.created_at),
-        **dict.fromkeys(("fork", "archived", "disabled", "has_projects", "has_wiki", "has_pages", "has_downloads",
+        **dict.fromkeys(("fork", "disabled", "has_projects", "has_wiki", "has_pages", "has_downloads",
                          "has_discussions"), False),
     }
 
@@ -60,13 +67,24 @@ def commit(repo: Repo, sha: str) -> Json:
     tree, message = repo.git.show(sha, "%T"), repo.git.show(sha, "%B")
     people = {role: dict(zip(("name", "email", "date"), repo.git.show(sha, f"%{x}n%n%{x}e%n%{x}I").split("\n")))
               for role, x in (("author", "a"), ("committer", "c"))}
+    logins = {role: repo.hub.logins.get(person["email"].lower()) for role, person in people.items()}
     return {
         "sha": sha, "node_id": f"C_{sha}", "url": f"{url}/{sha}", "html_url": f"{html_url(repo)}/commit/{sha}",
-        "comments_url": f"{url}/{sha}/comments", "author": None, "committer": None,
-        "parents": [{"sha": parent, "url": f"{url}/{parent}"} for parent in repo.git.parents(sha)],
+        "comments_url": f"{url}/{sha}/comments",
+        **{role: account(repo.site, login) if login else None for role, login in logins.items()},
+        "parents": [{"sha": parent, "url": f"{url}/{parent}", "html_url": f"{html_url(repo)}/commit/{parent}"}
+                    for parent in repo.git.parents(sha)],
         "commit": {"url": f"{api_url(repo)}/git/commits/{sha}", "message": message, "comment_count": 0, **people,
+                   "verification": {"verified": False, "reason": "unsigned",
+                                    **dict.fromkeys(("signature", "payload", "verified_at"))},
                    "tree": {"sha": tree, "url": f"{api_url(repo)}/git/trees/{tree}"}},
     }
+
+
+def status(repo: Repo, sha: str, item: Status) -> Json:
+    return {"id": item.id, "node_id": f"SC_{item.id:x}", "url": f"{api_url(repo)}/statuses/{sha}", "avatar_url": None,
+            "context": item.context, "state": item.state, "description": item.description, "target_url": None,
+            "creator": account(repo.site, item.creator), "created_at": item.created_at, "updated_at": item.created_at}
 
 
 def label(repo: Repo, name: str) -> Json:
@@ -105,6 +123,7 @@ def listed_pull(repo: Repo, pull: Pull) -> Json:
         "merged_at": pull.closed_at if pull.merged else None,
         "merge_commit_sha": pull.merge_commit_sha or repo.git.trial_merge(pull.base_sha, pull.head_sha),
         "locked": False, "milestone": None, "assignee": None, "auto_merge": None, "author_association": "MEMBER",
+        "active_lock_reason": None, "assignees": [], "requested_reviewers": [], "requested_teams": [],
         "url": url, "diff_url": f"{page}.diff", "patch_url": f"{page}.patch",
         **{f"{name}_url": href for name, href in links.items()},
         "_links": {name: {"href": href} for name, href in {"self": url, **links}.items()},

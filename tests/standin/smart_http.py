@@ -33,13 +33,16 @@ def serve(hub: "GitHub", request: Request) -> Reply:
         return _text(401, "Invalid username or token.", {"WWW-Authenticate": 'Basic realm="GitHub"'})
     name, endpoint = match.groups()
     repo = hub.find_repo(name)
-    if repo is None or not user.may("read"):
+    if repo is None or not user.may("read") or not user.reaches(repo):
         return _text(404, "Repository not found.")
     if name.lower() != repo.full_name.lower():
         location = repo.clone_url + request.target[match.start(2):]
         return _text(301 if request.method == "GET" else 307, "Moved Permanently", {"Location": location})
     if request.target.endswith("git-receive-pack") and not user.may("write"):
         return _text(403, f"Permission to {repo.full_name}.git denied to {user.login}.")
+    if endpoint == "/info/refs":
+        with repo.lock:
+            repo.book.catch_up()  # for refs/pull/N/head
     if endpoint != "/git-receive-pack":
         return _backend(repo, request, endpoint)
     with repo.lock:
@@ -70,8 +73,9 @@ def _push(repo: Repo, request: Request, user: User) -> Reply:
 
     repo.book.catch_up()
     restricted = repo.protections or not repo.may_write_workflows(user)
-    reply = _backend(repo, request, "/git-receive-pack", allow if restricted else None)
-    repo.book.catch_up()
+    with repo.events.watching(user.login):
+        reply = _backend(repo, request, "/git-receive-pack", allow if restricted else None)
+        repo.book.catch_up()
     if reply.status == 200 and any(verdict != Verdict() for verdict in verdicts.values()):
         reply.content = _reword_report(reply.content, verdicts)
     return reply

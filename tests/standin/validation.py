@@ -1,4 +1,4 @@
-"""Checks requests and replies against the part of GitHub's OpenAPI description that standin.contract wrote."""
+"""Checks requests, replies and events against the part of GitHub's descriptions that standin.contract wrote."""
 
 import functools
 import json
@@ -17,6 +17,7 @@ class Contract:
         self._schemas = document["schemas"]
         self._link(document)
         self._operations = document["operations"]
+        self._events = document["events"]
         self._error = document["error"]
         self._verdicts: dict[tuple[str, int, bytes], list[str]] = {}
 
@@ -54,6 +55,10 @@ class Contract:
         if key not in self._verdicts and name in self._operations:
             self._verdicts[key] = [f"{name}: {problem}" for problem in self._reply_problems(*key)]
         return self._verdicts.get(key, [])
+
+    def check_event(self, event: str, payload: Json) -> list[str]:
+        action = payload.get("action", "")
+        return _problems(self._events[event][action], payload, f"event {event} {action}".rstrip())
 
     def _reply_problems(self, name: str, status: int, content: bytes) -> list[str]:
         replies = self._operations[name]["replies"]
