@@ -59,6 +59,7 @@ static bool run(MbServer *server, const sigset_t *signals, GError **error)
 {
     const MbServerSettings *settings = server->settings;
     const MbListenerSettings public = { .address = settings->listen,
+                                        .timeout = (unsigned)settings->request_timeout,
                                         .data = server,
                                         .on_page = on_public_page,
                                         .secrets = (const char *const *)settings->secrets,

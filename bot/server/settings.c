@@ -12,10 +12,12 @@ enum {
     FILE_SIZE_LIMIT = 1024 * 1024,
     MOST_WORKERS = 256,
     MOST_AUDIT_DAYS = 36500,
+    MOST_REQUEST_SECONDS = 3600,
 };
 
 typedef struct {
     char *listen;
+    char *request_timeout;
     char *status_listen;
     char *status_hosts;
     char *owners;
@@ -51,6 +53,7 @@ static bool read_words(const MbSchemaKey *key, const MbYaml *node, void *texts, 
 /* The key `forge-url` has the variable MERGEBOT_FORGE_URL. */
 static const MbSchemaKey keys[] = {
     { "listen", mb_schema_read_text, offsetof(Texts, listen), NULL },
+    { "request-timeout", mb_schema_read_text, offsetof(Texts, request_timeout), NULL },
     { "status-listen", mb_schema_read_text, offsetof(Texts, status_listen), NULL },
     { "status-hosts", read_words, offsetof(Texts, status_hosts), NULL },
     { "owners", read_words, offsetof(Texts, owners), NULL },
@@ -167,6 +170,8 @@ static bool read_plain(const Texts *texts, MbServerSettings *settings, GError **
         return false;
     }
     return check_words(texts, settings->owners, error) &&
+           read_number("MERGEBOT_REQUEST_TIMEOUT", texts->request_timeout, MOST_REQUEST_SECONDS,
+                       &settings->request_timeout, error) &&
            read_number("MERGEBOT_WORKERS", texts->workers, MOST_WORKERS, &settings->workers, error) &&
            read_number("MERGEBOT_AUDIT_DAYS", texts->audit_days, MOST_AUDIT_DAYS, &settings->audit_days, error);
 }

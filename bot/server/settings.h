@@ -5,6 +5,7 @@
 
 typedef struct {
     char *listen;
+    int request_timeout;    /* in seconds; 0 for the listener's default */
     char *status_listen;    /* NULL for none */
     bool status_is_default; /* nobody asked for that address, so it is no fault if it is taken */
     GStrv status_hosts;

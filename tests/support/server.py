@@ -51,6 +51,7 @@ class Server:
         self.env |= {"MERGEBOT_LISTEN": "127.0.0.1:0", "MERGEBOT_STATUS_LISTEN": "127.0.0.1:0",
                      "MERGEBOT_WEBHOOK_SECRET": SECRET, "MERGEBOT_OWNERS": owners, "MERGEBOT_FORGE_URL": forge_url,
                      "GH_TOKEN": token, "MERGEBOT_STORE": str(home / "store.db")}
+        self.binary = BINARY
         self.log_path = home / "server.log"
         self.process: subprocess.Popen[bytes] | None = None
         self.address = self.status_address = ""
@@ -71,7 +72,7 @@ class Server:
         self.env |= env
         with self.log_path.open("ab") as log:
             seen = len(self.log)
-            process = self.process = subprocess.Popen([BINARY, "serve"], env=self.env, stdin=subprocess.DEVNULL,
+            process = self.process = subprocess.Popen([self.binary, "serve"], env=self.env, stdin=subprocess.DEVNULL,
                                                       stdout=log, stderr=log)
 
         def listening() -> list[dict[str, Any]]:
