@@ -29,6 +29,7 @@ BENCH_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
 C_FILES := $(call find,$(wildcard bot rules webhooks tests),*.[ch])
 OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter %.c,$(C_FILES)))
 OPENAPI := build/github-openapi.json
+WEBHOOK_EXAMPLES := build/webhook-examples.json
 
 .PHONY: all demo test check unit lint tidy format bench install uninstall clean
 .SECONDARY: $(OBJECTS)
@@ -60,7 +61,7 @@ demo:
 
 test:
 	@deploy/packages.sh install build test
-	@$(MAKE) --no-print-directory $(OPENAPI)
+	@$(MAKE) --no-print-directory $(OPENAPI) $(WEBHOOK_EXAMPLES)
 	@$(MAKE) --no-print-directory -j$(JOBS) check
 	@$(MAKE) --no-print-directory -j$(JOBS) check BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)'
 
@@ -69,12 +70,17 @@ unit check: export G_SLICE := always-malloc
 unit: $(UNIT_TESTS)
 	@for test in $^; do $$test || exit 1; done
 
+check: export GITHUB_WEBHOOK_EXAMPLES := $(abspath $(WEBHOOK_EXAMPLES))
 check: $(BUILD)/mergebot unit
 	MERGEBOT=$(abspath $<) GITHUB_OPENAPI=$(abspath $(OPENAPI)) $(PYTHON) -m pytest -q -n $(JOBS) $(PYTEST_ARGS)
 
 $(OPENAPI): tests/standin/routes.py tests/standin/contract.py
 	@mkdir -p $(@D)
 	PYTHONPATH=tests $(PYTHON) -m standin.contract $@
+
+$(WEBHOOK_EXAMPLES):
+	@mkdir -p $(@D)
+	PYTHONPATH=tests $(PYTHON) -m support.npm @octokit/webhooks-examples@7.6.1 api.github.com/index.json $@
 
 lint: tidy
 	clang-format --dry-run --Werror $(C_FILES)

@@ -2,12 +2,10 @@
 
 import argparse
 import json
-import subprocess
-import sys
-import tarfile
-import tempfile
 from pathlib import Path
 from typing import Any
+
+from support.npm import download
 
 from .routes import ROUTES
 from .wire import Json
@@ -18,19 +16,8 @@ EVENTS = {"push": [""], "status": [""], "pull_request_review": ["submitted"],
           "pull_request": ["opened", "synchronize", "edited", "closed", "reopened"],
           "installation": ["created", "deleted", "suspend", "unsuspend"],
           "installation_repositories": ["added", "removed"]}
-_DESCRIPTION = "package/generated/api.github.com.json"
+_DESCRIPTION = "generated/api.github.com.json"
 _PROSE = {"description", "title", "example", "examples", "default", "discriminator"}
-
-
-def download(package: str) -> Json:
-    with tempfile.TemporaryDirectory() as folder:
-        subprocess.run(["npm", "pack", "--loglevel=error", "--ignore-scripts", package], cwd=folder, check=True,
-                       stdout=subprocess.DEVNULL)
-        with tarfile.open(next(Path(folder).glob("*.tgz")), "r|gz") as archive:
-            for member in archive:
-                if member.name == _DESCRIPTION and (file := archive.extractfile(member)):
-                    return dict(json.load(file))
-    raise FileNotFoundError(f"the package holds no {_DESCRIPTION}")
 
 
 class _Extractor:
@@ -98,10 +85,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python3 -m standin.contract", description=__doc__)
     parser.add_argument("out", type=Path, metavar="OUT.json")
     out = parser.parse_args().out
-    try:
-        contract = extract(download(PACKAGE), download(WEBHOOKS_PACKAGE))
-    except (OSError, subprocess.CalledProcessError) as error:
-        sys.exit(f"cannot get {PACKAGE} and {WEBHOOKS_PACKAGE} with npm: {error}")
+    contract = extract(*(json.loads(download(package, _DESCRIPTION)) for package in (PACKAGE, WEBHOOKS_PACKAGE)))
     out.parent.mkdir(parents=True, exist_ok=True)
     out.write_text(json.dumps(contract))
 
