@@ -103,7 +103,9 @@ static bool find_installation(MbGithubApp *app, const char *kind, const char *na
     g_autofree char *name_part = g_uri_escape_string(name, "/", false);
     g_autofree char *path = g_strdup_printf("/%s/%s/installation", kind, name_part);
     g_autoptr(MbReply) reply = send_as_app(app, &(MbRestCall){ .method = "GET", .path = path }, error);
-    if (reply && reply->status == MB_REPLY_NOT_FOUND) {
+    if (!reply)
+        return false;
+    if (reply->status == MB_REPLY_NOT_FOUND) {
         *installation = 0;
         return true;
     }

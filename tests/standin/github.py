@@ -22,7 +22,7 @@ class GitHub(Faults):
 
     def __init__(self, root: Path) -> None:
         super().__init__()
-        self.root = root.resolve()
+        self.root: Path = root.resolve()
         self.repos: list[Repo] = []
         self.requests: list[Request] = []
         self.git_requests: list[Request] = []
@@ -32,13 +32,13 @@ class GitHub(Faults):
         self.contract = load_contract(description) if description else None
         self.app: App | None = None
         self.clock_offset = 0  # seconds that its clock is ahead, for the Date header, JWTs and tokens
-        self.courier = Courier(self._check_delivery)
+        self.courier: Courier = Courier(self._check_delivery)
         self.logins: dict[str, str] = {}  # by mail address in lower case
         self._users: dict[str, User] = {}
         self.token = self.user(BOT)
-        self.lock = threading.RLock()  # API requests, pushes and Repo's methods take turns
+        self.lock: threading.RLock = threading.RLock()  # API requests, pushes and Repo's methods take turns
         self._server = Server(self._serve, self.time)
-        self.url = self._server.url
+        self.url: str = self._server.url
 
     def __enter__(self) -> "GitHub":
         return self

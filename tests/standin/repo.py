@@ -1,6 +1,7 @@
 """One repository, as tests see and change it."""
 
 import functools
+import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
@@ -44,17 +45,17 @@ class Repo:
     def __init__(self, hub: "GitHub", full_name: str, default_branch: str) -> None:
         self.id = new_id()
         self.hub = hub
-        self.site = hub.url
-        self.lock = hub.lock
+        self.site: str = hub.url
+        self.lock: threading.RLock = hub.lock
         self.full_name = full_name
         self.former_names: list[str] = []
         self.default_branch = default_branch
         self.created_at = now()
         self.git_dir = hub.root / f"{self.id}.git"
-        self.git = GitDir(self.git_dir, default_branch)
-        self.book = Pulls(self)
+        self.git: GitDir = GitDir(self.git_dir, default_branch)
+        self.book: Pulls = Pulls(self)
         self.protections: list[Protection] = []
-        self.events = Events(self)
+        self.events: Events = Events(self)
         self.states: Statuses = {}
         self._statuses: dict[str, list[Status]] = {}
 

@@ -16,8 +16,8 @@ def list_commits(call: Call) -> Reply:
 
 def list_statuses(call: Call) -> Reply:
     repo = call.repo
-    sha = repo.git.find_commit(call.parameters["ref"])
-    if sha is None:
+    sha = repo.git.find_commit(call.parameters["ref"]) or ""
+    if not sha:
         raise not_found()
     return call.page(repo.statuses(sha)[::-1], lambda status: shapes.status(repo, sha, status))
 

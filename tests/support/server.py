@@ -52,6 +52,7 @@ class Server:
                      "MERGEBOT_WEBHOOK_SECRET": SECRET, "MERGEBOT_OWNERS": owners, "MERGEBOT_FORGE_URL": forge_url,
                      "GH_TOKEN": token, "MERGEBOT_STORE": str(home / "store.db")}
         self.binary = BINARY
+        self.options: list[str] = []
         self.log_path = home / "server.log"
         self.process: subprocess.Popen[bytes] | None = None
         self.address = self.status_address = ""
