@@ -13,7 +13,7 @@
 typedef struct MbStore MbStore;
 
 /* Opens the SQLite file at @path, making or migrating it. One written by a later release fails with MB_ERROR_CONFIG.
- * With @as_server, a second server is refused, and so the jobs that a dead one was running are queued again at once. */
+ * With @as_server, a second server is refused, and so the leases that a dead one held lapse at once. */
 MbStore *mb_store_open(const char *path, bool as_server, GError **error);
 void mb_store_free(MbStore *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbStore, mb_store_free)
@@ -33,7 +33,7 @@ typedef struct {
     bool is_background;  /* it yields to jobs that are not */
 } MbOrder;
 
-/* Queues a job, or joins the like one that waits, which is then due at once unless it is backing off. */
+/* Queues a job, or joins the like one that waits, which keeps its place and any backoff. */
 bool mb_store_enqueue(MbStore *store, const MbOrder *orders, size_t count, GError **error);
 
 /* The same together with the @delivery's id, all or nothing. One that was seen before stores false in *is_new and
@@ -56,10 +56,13 @@ typedef struct {
     char *subject;
     GStrv hints;  /* never NULL */
     GStrv causes; /* the latest few; never NULL */
+    bool is_background;
     int attempts; /* this one included */
+    int crashes;  /* how many of its runs in a row never ended */
     int64_t lease;
     int64_t queued_at;
     int64_t due_at;
+    int64_t due_us;   /* the same in microseconds */
     char *last_error; /* may be NULL */
 } MbJob;
 
@@ -68,6 +71,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbJob, mb_job_free)
 
 /* Returns the MbJobs that are queued, running or parked: parked ones first, then by age. */
 GPtrArray *mb_store_list_jobs(MbStore *store, size_t limit, GError **error);
+
+/* Makes the parked or backing-off job @id, or for 0 every such job, due now with all its attempts before it. Returns
+ * those MbJobs. With @dry_run it changes nothing. */
+GPtrArray *mb_store_retry_jobs(MbStore *store, int64_t id, bool dry_run, GError **error);
 
 typedef struct {
     int64_t jobs[MB_JOB_PARKED + 1]; /* by state */

@@ -12,27 +12,35 @@ struct MbLock {
     int fd;
 };
 
-static bool wait_for(int fd, const char *path)
+static bool take(const char *path, int flags, MbLock **lock, GError **error)
 {
-    if (flock(fd, LOCK_EX | LOCK_NB) == 0)
+    int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+    if (fd >= 0 && TEMP_FAILURE_RETRY(flock(fd, LOCK_EX | flags)) == 0) {
+        *lock = g_new(MbLock, 1);
+        (*lock)->fd = fd;
         return true;
-    if (errno != EWOULDBLOCK)
-        return false;
-    mb_log(MB_LOG_INFO, "waiting for another mergebot, which holds '%s'", path);
-    return TEMP_FAILURE_RETRY(flock(fd, LOCK_EX)) == 0;
+    }
+    int cause = errno;
+    if (fd >= 0)
+        close(fd);
+    if (cause != EWOULDBLOCK)
+        return mb_fail(error, MB_ERROR_SYSTEM, "cannot lock '%s': %s", path, g_strerror(cause));
+    *lock = NULL;
+    return true;
+}
+
+bool mb_lock_try(const char *path, MbLock **lock, GError **error)
+{
+    return take(path, LOCK_NB, lock, error);
 }
 
 MbLock *mb_lock_take(const char *path, GError **error)
 {
-    int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
-    if (fd < 0 || !wait_for(fd, path)) {
-        mb_fail(error, MB_ERROR_SYSTEM, "cannot lock '%s': %s", path, g_strerror(errno));
-        if (fd >= 0)
-            close(fd);
-        return NULL;
+    MbLock *lock = NULL;
+    if (mb_lock_try(path, &lock, error) && !lock) {
+        mb_log(MB_LOG_INFO, "waiting for another mergebot, which holds '%s'", path);
+        take(path, 0, &lock, error);
     }
-    MbLock *lock = g_new(MbLock, 1);
-    lock->fd = fd;
     return lock;
 }
 

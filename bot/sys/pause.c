@@ -10,23 +10,23 @@ enum {
 
 static int patience = G_MAXINT;
 
-static double microseconds(double units)
+int64_t mb_pause_microseconds(double units)
 {
     const char *setting = g_getenv("MERGEBOT_PAUSE_MS");
     guint64 unit = DEFAULT_UNIT_MS;
     if (setting)
         g_ascii_string_to_unsigned(setting, 10, 0, LONGEST_UNIT_MS, &unit, NULL);
-    return units * (double)unit * 1000;
+    return (int64_t)(units * (double)unit * 1000);
 }
 
 void mb_pause(double units)
 {
-    g_usleep((gulong)microseconds(units));
+    g_usleep((gulong)mb_pause_microseconds(units));
 }
 
 void mb_pause_since(int64_t start, double units)
 {
-    double left = microseconds(units) - (double)(g_get_monotonic_time() - start);
+    int64_t left = mb_pause_microseconds(units) - (g_get_monotonic_time() - start);
     if (left > 0)
         g_usleep((gulong)left);
 }

@@ -4,6 +4,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* How long @units of it are. */
+int64_t mb_pause_microseconds(double units);
+
 /* Sleeps for @units of it. */
 void mb_pause(double units);
 

@@ -1,0 +1,86 @@
+/* The repositories that the server knows. */
+#include "bot/store/private.h"
+
+#define REPO_SELECT "SELECT name, installation, state FROM repos "
+
+void mb_stored_repo_free(MbStoredRepo *repo)
+{
+    if (!repo)
+        return;
+    g_free(repo->name);
+    g_free(repo->state);
+    g_free(repo);
+}
+
+static void *read_repo(MbRow *row)
+{
+    MbStoredRepo *repo = g_new0(MbStoredRepo, 1);
+    repo->name = mb_row_take_text(row);
+    repo->installation = mb_row_take_number(row);
+    repo->state = mb_row_take_text(row);
+    return repo;
+}
+
+int64_t mb_repos_note(MbSql *sql, const char *name, int64_t installation)
+{
+    if (!*name)
+        return installation;
+    if (mb_sql_run(sql, MB_SQL("INSERT INTO repos VALUES (LOWER($1), $1, $2, NULL) ON CONFLICT (repo_key) "
+                               "DO UPDATE SET installation = $2 WHERE $2 NOT IN (0, repos.installation)",
+                               MB_TEXT(name), MB_INT(installation))))
+        mb_sql_run(sql, MB_SQL("UPDATE jobs SET installation = $2 WHERE repo_key = LOWER($1)", MB_TEXT(name),
+                               MB_INT(installation)));
+    if (installation)
+        return installation;
+    return mb_sql_number(sql, MB_SQL("SELECT installation FROM repos WHERE repo_key = LOWER($1)", MB_TEXT(name)));
+}
+
+bool mb_repos_is_known(MbSql *sql, const char *name)
+{
+    return mb_sql_number(sql, MB_SQL("SELECT 1 FROM repos WHERE repo_key = LOWER($1)", MB_TEXT(name)));
+}
+
+bool mb_store_find_repo(MbStore *store, const char *name, MbStoredRepo **repo, GError **error)
+{
+    MbSql *sql = mb_sql_begin_read(store->database);
+    g_autoptr(MbStoredRepo) found =
+        mb_sql_first(sql, read_repo, MB_SQL(REPO_SELECT "WHERE repo_key = LOWER($1)", MB_TEXT(name)));
+    if (!mb_sql_end(sql, error))
+        return false;
+    *repo = g_steal_pointer(&found);
+    return true;
+}
+
+GPtrArray *mb_store_list_repos(MbStore *store, const char *after, size_t limit, GError **error)
+{
+    MbSql *sql = mb_sql_begin_read(store->database);
+    GPtrArray *repos = mb_sql_list(sql, read_repo, (GDestroyNotify)mb_stored_repo_free,
+                                   MB_SQL(REPO_SELECT "WHERE repo_key > LOWER($1) ORDER BY repo_key LIMIT $2",
+                                          MB_TEXT(after), MB_INT(MIN(limit, G_MAXINT))));
+    return mb_store_end_list(sql, repos, error);
+}
+
+bool mb_store_save_state(MbStore *store, const MbJob *job, const char *state, GError **error)
+{
+    MbSql *sql = mb_sql_begin_write(store->database);
+    mb_sql_run(sql, MB_SQL("UPDATE repos SET state = $1 WHERE repo_key = LOWER($2)"
+                           "  AND EXISTS (SELECT 1 FROM jobs WHERE id = $3 AND lease = $4 AND jobs.state = $5)",
+                           MB_TEXT(state), MB_TEXT(job->repository), MB_INT(job->id), MB_INT(job->lease),
+                           MB_INT(MB_JOB_RUNNING)));
+    return mb_sql_end(sql, error);
+}
+
+bool mb_store_forget_repos(MbStore *store, const char *name, int64_t installation, GError **error)
+{
+    MbSql *sql = mb_sql_begin_write(store->database);
+    if (name) {
+        mb_sql_run(sql, MB_SQL("DELETE FROM jobs WHERE repo_key = LOWER($1) AND state <> $2", MB_TEXT(name),
+                               MB_INT(MB_JOB_RUNNING)));
+        mb_sql_run(sql, MB_SQL("DELETE FROM repos WHERE repo_key = LOWER($1)", MB_TEXT(name)));
+    } else {
+        mb_sql_run(sql, MB_SQL("DELETE FROM jobs WHERE installation = $1 AND repo_key <> '' AND state <> $2",
+                               MB_INT(installation), MB_INT(MB_JOB_RUNNING)));
+        mb_sql_run(sql, MB_SQL("DELETE FROM repos WHERE installation = $1", MB_INT(installation)));
+    }
+    return mb_sql_end(sql, error);
+}
