@@ -30,6 +30,13 @@ static bool is_waiting(const MbStanding *standing)
     return false;
 }
 
+/* Rate limits pause by installation, and the job's may be unknown or stale. An order tells the store the true one. */
+static bool note_installation(MbServer *server, const MbJob *job, int64_t installation, GError **error)
+{
+    const MbOrder order = { job->repository, installation, MB_JOB_RECHECK, "", NULL, MB_JOB_RECONCILE, true };
+    return !installation || installation == job->installation || mb_store_enqueue(server->store, &order, 1, error);
+}
+
 static bool visit(MbServer *server, const MbJob *job, bool (*act)(const MbVisit *, GError **), GError **error)
 {
     g_autoptr(MbStoredRepo) stored = NULL;
@@ -47,9 +54,17 @@ static bool visit(MbServer *server, const MbJob *job, bool (*act)(const MbVisit 
         mb_log(MB_LOG_INFO, "forgetting the repository: it is not listed any more, or the App is not installed there");
         return mb_store_forget_repos(server->store, job->repository, 0, error);
     }
-    g_autoptr(MbProject) project = mb_project_fetch(&place, error);
+    if (!note_installation(server, job, place.installation, error))
+        return false;
+    g_autoptr(GError) fault = NULL;
+    g_autoptr(MbProject) project = mb_project_fetch(&place, &fault);
     const MbVisit look = { server, job, project, before };
-    return project && act(&look, error);
+    if (project && act(&look, &fault))
+        return true;
+    if (g_error_matches(fault, MB_ERROR, MB_ERROR_FORGE))
+        mb_account_drop_token(server->account, job->repository);
+    g_propagate_error(error, g_steal_pointer(&fault));
+    return false;
 }
 
 static bool run_sync(MbServer *server, const MbJob *job, GError **error)
