@@ -72,6 +72,9 @@ class _Extractor:
 
 
 def extract(description: Json, webhooks_description: Json) -> Json:
+    # A slip in the REST description: it wants a user that is also an enterprise. The other one has anyOf here.
+    account = description["components"]["schemas"]["installation"]["properties"]["account"]
+    account["anyOf"] = account.pop("allOf")
     extractor, webhooks = _Extractor(description), _Extractor(webhooks_description, "event-")
     return {"source": f"{PACKAGE} and {WEBHOOKS_PACKAGE}, MIT licence",
             "events": {event: {action: webhooks.event(event, action) for action in actions}

@@ -62,8 +62,8 @@ class _Handler(BaseHTTPRequestHandler):
     def log_request(self, code: int | str = "-", size: int | str = "-") -> None:
         """GitHub.requests is the log."""
 
-    def date_time_string(self, timestamp: float | None = None) -> str:
-        return super().date_time_string(self.server.clock())
+    def date_time_string(self, timestamp: int | None = None) -> str:
+        return super().date_time_string(int(self.server.clock()))
 
     def _exchange(self) -> None:
         path, _, query = self.path.partition("?")

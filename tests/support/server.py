@@ -73,8 +73,8 @@ class Server:
         self.env |= env
         with self.log_path.open("ab") as log:
             seen = len(self.log)
-            process = self.process = subprocess.Popen([self.binary, "serve"], env=self.env, stdin=subprocess.DEVNULL,
-                                                      stdout=log, stderr=log)
+            process = self.process = subprocess.Popen([self.binary, "serve", *self.options], env=self.env,
+                                                      stdin=subprocess.DEVNULL, stdout=log, stderr=log)
 
         def listening() -> list[dict[str, Any]]:
             assert process.poll() is None, self.tail()
