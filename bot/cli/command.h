@@ -37,6 +37,7 @@ typedef struct {
 extern const MbCommand mb_command_forward;
 extern const MbCommand mb_command_replay;
 extern const MbCommand mb_command_serve;
+extern const MbCommand mb_command_jobs;
 
 /* Opens the repository that the options and the environment name. */
 MbProject *mb_invocation_open_project(const MbInvocation *invocation, GError **error);

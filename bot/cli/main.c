@@ -9,6 +9,7 @@ static const MbCommand *const commands[] = {
     &mb_command_forward,
     &mb_command_replay,
     &mb_command_serve,
+    &mb_command_jobs,
 };
 
 static MbInvocation invocation;
