@@ -9,7 +9,10 @@ packages_of() {
         echo gcc libc6-dev make pkg-config git ca-certificates libgit2-dev libcurl4-openssl-dev libjansson-dev \
             libpcre2-dev libglib2.0-dev libyaml-dev libexpat1-dev libmicrohttpd-dev libsqlite3-dev libssl-dev
         ;;
-    test) echo libcmocka-dev python3-pytest python3-pytest-xdist python3-jsonschema python3-yaml openssl npm ;;
+    test)
+        echo libcmocka-dev python3-pytest python3-pytest-xdist python3-jsonschema python3-yaml openssl npm \
+            chromium
+        ;;
     lint) echo clang-format clang-tidy shellcheck flake8 mypy ;;
     *) echo "packages.sh: there is no group '$1'; use build, test or lint" >&2 && exit 2 ;;
     esac
@@ -19,6 +22,9 @@ packages_of() {
 is_present() {
     case $1 in
     npm | git) command -v "$1" >/dev/null ;;
+    # Ubuntu's is a snap, which a container cannot install: the tests say so if they find no browser.
+    chromium) command -v chromium >/dev/null || command -v chromium-browser >/dev/null ||
+        command -v google-chrome >/dev/null || grep -qs '^ID=ubuntu' /etc/os-release ;;
     libcurl4-openssl-dev) pkg-config --exists libcurl 2>/dev/null ;;
     *) [ "$(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null)" = installed ] ;;
     esac

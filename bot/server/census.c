@@ -111,7 +111,7 @@ MbCensus *mb_census_take(MbStore *store, GError **error)
     static MbCensus *latest;
     static int64_t good_until;
 
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     if (!latest || g_get_monotonic_time() >= good_until) {
         int64_t start = thread_cpu_us();
         MbCensus *fresh = count_all(store, error);

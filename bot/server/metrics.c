@@ -46,7 +46,7 @@ static GMutex lock; /* of counters and job_times */
 
 void mb_metrics_count(MbCounter counter, const char *label)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     const char **labels = counters[counter].labels;
     for (size_t i = 0; i < MOST_LABELS; i++) {
         if (!labels[i])
@@ -61,7 +61,7 @@ void mb_metrics_count(MbCounter counter, const char *label)
 
 void mb_metrics_time_job(double seconds)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     for (size_t i = 0; i < G_N_ELEMENTS(bounds); i++)
         job_times.within[i] += seconds <= bounds[i];
     job_times.count++;
@@ -94,7 +94,7 @@ static void add_gauges(GString *out, const char *name, const char *help, const c
 
 static void add_counters(GString *out)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     for (size_t c = 0; c < G_N_ELEMENTS(counters); c++) {
         describe(out, counters[c].name, "counter", counters[c].help);
         for (size_t i = 0; i < MOST_LABELS && counters[c].labels[i]; i++)

@@ -169,8 +169,12 @@ void mb_page_add_picture(MbHtml *html, const MbStanding *standing, guint most_ro
     }
 
     int width = lanes ? FIRST_LANE_X + lanes * LANE_PITCH : BOX_WIDTH;
-    mb_html_add(html, "<figure><svg width='%d' height='%d' role='group' aria-label='The branches, oldest first'>",
-                width + 2, top_of((int)rows->len - 1) + BOX_HEIGHT + 1);
+    int height = top_of((int)rows->len - 1) + BOX_HEIGHT + 1;
+    int least_width = width * 4 / 5; /* where there is less room it scrolls, rather than shrink past reading */
+    mb_html_add(html,
+                "<figure><svg width='%d' height='%d' viewBox='0 0 %d %d' style='min-width:%dpx' role='group' "
+                "aria-label='The branches, oldest first'>",
+                width + 2, height, width + 2, height, least_width);
     for (guint i = 0; i < rows->len; i++) {
         const Row *row = &g_array_index(rows, Row, i);
         const Arrow *arrow = &g_array_index(arrows, Arrow, i);

@@ -33,8 +33,8 @@ static void add_layout(MbHtml *html)
         ".card{margin-bottom:.75rem;padding:.85rem 1rem;background:var(--card);border:1px solid var(--line);"
         "border-radius:8px}"
         ".card li+li{margin-top:.65rem;padding-top:.65rem;border-top:1px solid var(--line)}"
-        ".notice{margin:.6rem 0;padding:.5rem .75rem;border-left:3px solid var(--tone);background:var(--tint)}"
-        ".command{padding:.15rem .4rem;border-radius:4px;background:var(--page);user-select:all}"
+        ".notice{margin:.6rem 0 .2rem;padding:.5rem .75rem;border-left:3px solid var(--tone);background:var(--tint)}"
+        ".command{display:inline-block;padding:.15rem .4rem;border-radius:4px;background:var(--page);user-select:all}"
         ".states{margin:1rem 0 0;gap:.5rem}"
         ".states a{padding:.4rem .65rem;background:var(--card);border:1px solid var(--line);border-radius:8px;"
         "color:inherit;text-decoration:none}"
@@ -54,7 +54,7 @@ void mb_page_add_style(MbHtml *html)
     mb_html_add(html, "<style>");
     add_colours(html);
     add_layout(html);
-    mb_html_add(html, "svg{display:block;font-size:12px}text{fill:currentColor}"
+    mb_html_add(html, "svg{display:block;max-width:100%%;height:auto;font-size:12px}text{fill:currentColor}"
                       "rect{fill:var(--page);stroke:var(--soft)}"
                       ".frozen rect,.closed rect{stroke-dasharray:4 3}.closed rect{fill:var(--card)}"
                       ".closed text,text.state{color:var(--soft)}"
