@@ -80,6 +80,10 @@ class Faults:
         limit = {"primary": _primary_limit, "secondary": _secondary_limit}[kind]
         self._faults.append(_Switch(method, path_regex, times, skip, _Fault(False, lambda: limit(status, seconds))))
 
+    def clear_faults(self) -> None:
+        with self._switching:
+            self._faults.clear()
+
     def before(self, method: str, path_regex: str, callback: Callable[[], object], times: int = 1,
                skip: int = 0) -> None:
         """Calls callback, without arguments, just before the request is served. It may use the stand-in."""
