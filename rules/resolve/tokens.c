@@ -178,7 +178,7 @@ bool mb_token_has_qualifier(const char *version)
 
 bool mb_token_is_padded(const char *text)
 {
-    const char *dot = text ? strchr(text, '.') : NULL;
+    const char *dot = strchr(text, '.');
     return dot && dot[1] == '0' && g_ascii_isdigit(dot[2]);
 }
 

@@ -39,7 +39,8 @@ static MbNumber line_of(MbVersionEnd end)
 static bool is_calendar(MbVersionEnd end)
 {
     MbNumber line = line_of(end);
-    bool has_month = line.parts[1] >= 10 || mb_token_is_padded(end.branch) || mb_token_is_padded(end.version);
+    bool has_month =
+        line.parts[1] >= 10 || mb_token_is_padded(end.branch) || (end.version && mb_token_is_padded(end.version));
     return line.parts[0] >= 2000 || (line.parts[0] >= LEAST_CALENDAR_YEAR && has_month && line.parts[1] <= 12);
 }
 
