@@ -124,10 +124,12 @@ static bool check_store(MbWorkers *workers, const GError *failure)
 static bool rest(MbWorkers *workers)
 {
     int64_t deadline = next_poll();
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&workers->mutex);
+    g_mutex_lock(&workers->mutex);
     while (!workers->is_stopping && g_cond_wait_until(&workers->changed, &workers->mutex, deadline))
         continue;
-    return !workers->is_stopping;
+    bool goes_on = !workers->is_stopping;
+    g_mutex_unlock(&workers->mutex);
+    return goes_on;
 }
 
 /* --- Workers --- */
@@ -258,9 +260,10 @@ MbWorkers *mb_workers_start(MbStore *store, int count, MbJobRunner *run, void *d
 
 void mb_workers_wake(MbWorkers *workers)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&workers->mutex);
+    g_mutex_lock(&workers->mutex);
     workers->wakes++;
     g_cond_signal(&workers->woken);
+    g_mutex_unlock(&workers->mutex);
 }
 
 bool mb_workers_stop(MbWorkers *workers, int seconds)

@@ -9,6 +9,18 @@ static GStrv one_line(const char *text)
     return lines;
 }
 
+/* Most deliveries come this way, so it leaves the indexes alone where it can: each is another page to sync. */
+static void join(MbSql *sql, MbJob *waiting, const MbJob *later)
+{
+    if (waiting->is_background && !later->is_background)
+        mb_sql_run(sql, MB_SQL("UPDATE jobs SET is_background = 0 WHERE id = $1", MB_INT(waiting->id)));
+    mb_job_absorb(waiting, later);
+    g_autofree char *hints = g_strjoinv("\n", waiting->hints);
+    g_autofree char *causes = g_strjoinv("\n", waiting->causes);
+    mb_sql_run(sql, MB_SQL("UPDATE jobs SET hints = $2, causes = $3 WHERE id = $1", MB_INT(waiting->id), MB_TEXT(hints),
+                           MB_TEXT(causes)));
+}
+
 void mb_queue_place(MbSql *sql, const MbOrder *order)
 {
     g_autoptr(MbJob) job = g_new0(MbJob, 1);
@@ -22,8 +34,7 @@ void mb_queue_place(MbSql *sql, const MbOrder *order)
 
     g_autoptr(MbJob) waiting = mb_job_find_like(sql, job, MB_JOB_QUEUED);
     if (waiting) {
-        mb_job_absorb(waiting, job);
-        mb_job_save(sql, waiting);
+        join(sql, waiting, job);
         return;
     }
     int64_t now_us = g_get_real_time();

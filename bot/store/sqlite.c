@@ -15,8 +15,11 @@ enum {
 typedef struct {
     int members;
     int changes_before;
-    bool has_ended;
     char *failure;
+    /* Members wait here, and not on the connection's mutex, which the next group holds while it syncs. */
+    GMutex mutex;
+    GCond ended;
+    bool has_ended;
 } Group;
 
 struct MbSql {
@@ -24,7 +27,6 @@ struct MbSql {
     sqlite3 *handle;
     GHashTable *prepared; /* by the address of the statement's text */
     GMutex mutex;
-    GCond ended;
     Group *group;   /* the open one, or NULL */
     int joiners;    /* atomic: writers that wait for the mutex */
     int is_failing; /* atomic */
@@ -53,7 +55,6 @@ static bool open_connection(MbSql *sql, const char *path, GError **error)
     sql->path = path;
     sql->prepared = g_hash_table_new_full(NULL, NULL, NULL, finalize);
     g_mutex_init(&sql->mutex);
-    g_cond_init(&sql->ended);
     if (sqlite3_open_v2(path, &sql->handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK ||
         sqlite3_busy_timeout(sql->handle, BUSY_WAIT_MS) != SQLITE_OK ||
         sqlite3_exec(sql->handle, settings, NULL, NULL, NULL) != SQLITE_OK)
@@ -69,7 +70,6 @@ static void close_connection(MbSql *sql)
     g_hash_table_unref(sql->prepared);
     sqlite3_close(sql->handle);
     g_mutex_clear(&sql->mutex);
-    g_cond_clear(&sql->ended);
 }
 
 MbDatabase *mb_database_open(const char *path, GError **error)
@@ -203,9 +203,11 @@ char *mb_row_take_text(MbRow *row)
 static MbSql *join_group(MbSql *sql, const char *begin)
 {
     if (sql->group) {
-        g_rc_box_acquire(sql->group);
+        g_atomic_rc_box_acquire(sql->group);
     } else {
-        sql->group = g_rc_box_new0(Group);
+        sql->group = g_atomic_rc_box_new0(Group);
+        g_mutex_init(&sql->group->mutex);
+        g_cond_init(&sql->group->ended);
         sql->group->changes_before = sqlite3_total_changes(sql->handle);
         mb_sql_run(sql, MB_SQL(begin));
     }
@@ -237,14 +239,20 @@ static void commit_group(MbSql *sql)
     /* A commit with nothing to write succeeds on a full disk too. */
     if (group->failure || sqlite3_total_changes(sql->handle) != group->changes_before)
         g_atomic_int_set(&sql->is_failing, group->failure != NULL);
-    group->has_ended = true;
     sql->group = NULL;
-    g_cond_broadcast(&sql->ended);
+
+    g_mutex_lock(&group->mutex);
+    group->has_ended = true;
+    g_cond_broadcast(&group->ended);
+    g_mutex_unlock(&group->mutex);
 }
 
-static void clear_group(void *group)
+static void clear_group(void *data)
 {
-    g_free(((Group *)group)->failure);
+    Group *group = data;
+    g_free(group->failure);
+    g_mutex_clear(&group->mutex);
+    g_cond_clear(&group->ended);
 }
 
 bool mb_sql_end(MbSql *sql, GError **error)
@@ -253,14 +261,17 @@ bool mb_sql_end(MbSql *sql, GError **error)
     Group *group = sql->group;
     if (group->failure || group->members >= LARGEST_GROUP || g_atomic_int_get(&sql->joiners) == 0)
         commit_group(sql);
+    g_mutex_unlock(&sql->mutex);
+
+    g_mutex_lock(&group->mutex);
     while (!group->has_ended)
-        g_cond_wait(&sql->ended, &sql->mutex);
+        g_cond_wait(&group->ended, &group->mutex);
+    g_mutex_unlock(&group->mutex);
 
     bool succeeded = !group->failure;
     if (!succeeded)
         mb_fail(error, MB_ERROR_SYSTEM, "cannot use the store '%s': %s; check its disk's free space and health",
                 sql->path, group->failure);
-    g_rc_box_release_full(group, clear_group);
-    g_mutex_unlock(&sql->mutex);
+    g_atomic_rc_box_release_full(group, clear_group);
     return succeeded;
 }
