@@ -86,7 +86,6 @@ static void keep_no_large_blocks(void)
 #ifdef __GLIBC__
     mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK);
     mallopt(M_TRIM_THRESHOLD, LARGE_BLOCK);
-    mallopt(M_MXFAST, 0); /* small blocks that wait for reuse would pin the free space around them */
 #endif
 }
 
