@@ -25,10 +25,9 @@ static bool find_url(const MbInvocation *invocation, const char *site, MbPlace *
 
 static bool find_forge(const MbInvocation *invocation, const char *site, MbPlace *place, GError **error)
 {
-    const char *kind = mb_environment_get("MERGEBOT_FORGE", "github");
-    bool is_plain = g_ascii_strcasecmp(kind, "none") == 0;
-    if (!is_plain && g_ascii_strcasecmp(kind, "github") != 0)
-        return mb_fail(error, MB_ERROR_CONFIG, "MERGEBOT_FORGE is '%s'; use github or none", kind);
+    if (!mb_forge_kind_parse(mb_environment_get("MERGEBOT_FORGE", NULL), &place->kind, error))
+        return false;
+    bool is_plain = place->kind == MB_FORGE_NONE;
 
     g_autofree char *name = mb_location_name_on_site(place->url, site);
     if (!name) {

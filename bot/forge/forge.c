@@ -1,10 +1,5 @@
 /* Hands each call to the forge's own operation. */
-#include "bot/forge/private.h"
-#include "bot/sys/pause.h"
-
-enum {
-    VERDICT_RETRIES = 4
-};
+#include "bot/forge/common.h"
 
 void mb_pull_free(MbPull *pull)
 {
@@ -48,6 +43,12 @@ void mb_answer_clear(MbAnswer *answer)
     g_clear_pointer(&answer->reason, g_free);
 }
 
+MbForge *mb_forge_new(MbForgeKind kind, const char *site, const char *name, const char *token, MbCache *cache)
+{
+    g_assert(kind == MB_FORGE_GITHUB || kind == MB_FORGE_GITEA);
+    return (kind == MB_FORGE_GITEA ? mb_gitea_new : mb_github_new)(site, name, token, cache);
+}
+
 void mb_forge_free(MbForge *forge)
 {
     if (!forge)
@@ -84,28 +85,8 @@ GPtrArray *mb_forge_list_pull_messages(MbForge *forge, const MbPull *pull, GErro
 
 MbPull *mb_forge_get_pull(MbForge *forge, int64_t number, bool await_verdict, GError **error)
 {
-    for (int attempt = 0;; attempt++) {
-        g_autoptr(MbPull) pull = forge->operations->get_pull(forge, number, error);
-        bool undecided = pull && pull->state == MB_PULL_OPEN && pull->readiness == MB_READINESS_UNKNOWN;
-        if (!await_verdict || !undecided || attempt == VERDICT_RETRIES)
-            return g_steal_pointer(&pull);
-        mb_pause_before_retry(attempt);
-    }
-}
-
-MbPull *mb_forge_open_pull(MbForge *forge, const char *head, const char *base, MbWords words, GError **error)
-{
-    return forge->operations->open_pull(forge, head, base, words, error);
-}
-
-bool mb_forge_edit_pull(MbForge *forge, const MbPull *pull, MbWords words, GError **error)
-{
-    return forge->operations->edit_pull(forge, pull, words, error);
-}
-
-bool mb_forge_close_pull(MbForge *forge, const MbPull *pull, const char *body, GError **error)
-{
-    return forge->operations->close_pull(forge, pull, body, error);
+    return await_verdict ? forge->operations->await_verdict(forge, number, error)
+                         : mb_common_read_pull(forge, number, NULL, error);
 }
 
 bool mb_forge_add_labels(MbForge *forge, const MbPull *pull, const GPtrArray *labels, GError **error)
@@ -117,6 +98,25 @@ bool mb_forge_merge_pull(MbForge *forge, const MbPull *pull, MbOid head, MbWords
                          GError **error)
 {
     return forge->operations->merge_pull(forge, pull, head, words, answer, error);
+}
+
+bool mb_forge_read_landing(MbForge *forge, MbLanding *landing, GError **error)
+{
+    if (forge->operations->read_landing)
+        return forge->operations->read_landing(forge, landing, error);
+    *landing = (MbLanding){ .notices_pushes = true, .can_merge = true };
+    return true;
+}
+
+bool mb_forge_fast_forward_pull(MbForge *forge, const MbPull *pull, MbFastForward move, MbAnswer *answer,
+                                GError **error)
+{
+    return forge->operations->fast_forward_pull(forge, pull, move, answer, error);
+}
+
+bool mb_forge_mark_merged(MbForge *forge, const MbPull *pull, MbOid commit, bool *marked, GError **error)
+{
+    return forge->operations->mark_merged(forge, pull, commit, marked, error);
 }
 
 bool mb_forge_enqueue_pull(MbForge *forge, const MbPull *pull, MbOid head, MbAnswer *answer, GError **error)
@@ -133,19 +133,4 @@ bool mb_forge_set_status(MbForge *forge, MbOid commit, const char *context, MbMa
 bool mb_forge_find_author(MbForge *forge, MbOid commit, char **login, GError **error)
 {
     return forge->operations->find_author(forge, commit, login, error);
-}
-
-GPtrArray *mb_forge_list_comments(MbForge *forge, const MbPull *pull, GError **error)
-{
-    return forge->operations->list_comments(forge, pull, error);
-}
-
-bool mb_forge_add_comment(MbForge *forge, const MbPull *pull, const char *body, GError **error)
-{
-    return forge->operations->add_comment(forge, pull, body, error);
-}
-
-bool mb_forge_delete_comment(MbForge *forge, int64_t id, GError **error)
-{
-    return forge->operations->delete_comment(forge, id, error);
 }

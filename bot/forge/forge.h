@@ -4,6 +4,7 @@
  * each is safe to repeat. They fail with MB_ERROR_FORGE, MB_ERROR_NETWORK or MB_ERROR_RATE_LIMIT. */
 #pragma once
 
+#include "bot/forge/kind.h"
 #include "bot/store/cache.h"
 #include "rules/objects.h"
 #include "rules/protection.h"
@@ -28,8 +29,8 @@ typedef enum {
 
 typedef struct {
     int64_t number;
-    char *node_id;
-    char *url; /* for people */
+    char *node_id; /* GitHub's alone */
+    char *url;     /* for people */
     char *title;
     char *body; /* never NULL */
     char *author;
@@ -80,7 +81,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MbAnswer, mb_answer_clear)
 void mb_rate_limit_set_patience(int seconds);
 
 /* Asks nothing yet. @site is the web address ("https://github.com"), @name is OWNER/NAME. Borrows @cache. */
-MbForge *mb_github_new(const char *site, const char *name, const char *token, MbCache *cache);
+MbForge *mb_forge_new(MbForgeKind kind, const char *site, const char *name, const char *token, MbCache *cache);
 void mb_forge_free(MbForge *forge);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbForge, mb_forge_free)
 
@@ -90,8 +91,8 @@ void mb_forge_set_installation(MbForge *forge, int64_t installation);
 /* Reads a branch's protection. One call checks that the cached rules still fit, unless @fresh asks for them anew. */
 bool mb_forge_read_protection(MbForge *forge, const char *branch, bool fresh, MbProtection *protection, GError **error);
 
-/* Returns the pull requests from this repository's branch @head into @base, newest first: the first page of them,
- * whatever their state. */
+/* Returns the pull requests from this repository's branch @head into @base, newest first: at least the open
+ * one, or else the latest. */
 GPtrArray *mb_forge_find_pulls(MbForge *forge, const char *head, const char *base, GError **error);
 
 /* Returns the merged pull requests into @base that have @label, each with its merge commit: at least those that have
@@ -101,7 +102,7 @@ GPtrArray *mb_forge_find_labelled(MbForge *forge, const char *base, const char *
 /* Returns the messages of its commits that are no merges, oldest first. */
 GPtrArray *mb_forge_list_pull_messages(MbForge *forge, const MbPull *pull, GError **error);
 
-/* With @await_verdict, asks again a few times while an open pull request's readiness is unknown. */
+/* With @await_verdict, finds out an open pull request's readiness, and asks again a few times while it is unknown. */
 MbPull *mb_forge_get_pull(MbForge *forge, int64_t number, bool await_verdict, GError **error);
 
 /* Returns the new pull request, or the open one that these branches have already. */
@@ -115,6 +116,29 @@ bool mb_forge_add_labels(MbForge *forge, const MbPull *pull, const GPtrArray *la
 /* Merges with a merge commit, if the head is still @head. @words are the commit's subject and the rest. */
 bool mb_forge_merge_pull(MbForge *forge, const MbPull *pull, MbOid head, MbWords words, MbAnswer *answer,
                          GError **error);
+
+/* How a pull request can come to count as merged when the bot has written the merge commit itself. */
+typedef struct {
+    bool notices_pushes;   /* by itself, a moment after the push */
+    bool can_mark_merged;  /* after the push, by mb_forge_mark_merged */
+    bool can_fast_forward; /* instead of a push, by mb_forge_fast_forward_pull */
+    bool can_merge;        /* or else with a commit of the forge's own, by mb_forge_merge_pull */
+} MbLanding;
+
+bool mb_forge_read_landing(MbForge *forge, MbLanding *landing, GError **error);
+
+typedef struct {
+    MbOid from;    /* the base's tip */
+    MbOid to;      /* the head, which descends from it */
+    bool bypasses; /* the bot has decided to use its right to bypass the base's rules */
+} MbFastForward;
+
+/* Merges by moving the base to the head, with no new commit. */
+bool mb_forge_fast_forward_pull(MbForge *forge, const MbPull *pull, MbFastForward move, MbAnswer *answer,
+                                GError **error);
+
+/* Tells the forge that @commit, which is on the base already, has merged it. Stores false in *marked if it refuses. */
+bool mb_forge_mark_merged(MbForge *forge, const MbPull *pull, MbOid commit, bool *marked, GError **error);
 
 /* Puts it in the merge queue. Being there already counts as done. */
 bool mb_forge_enqueue_pull(MbForge *forge, const MbPull *pull, MbOid head, MbAnswer *answer, GError **error);

@@ -8,18 +8,12 @@ static const MbForgeOperations operations = {
     .find_pulls = mb_github_find_pulls,
     .find_labelled = mb_github_find_labelled,
     .list_pull_messages = mb_github_list_pull_messages,
-    .get_pull = mb_github_get_pull,
-    .open_pull = mb_github_open_pull,
-    .edit_pull = mb_github_edit_pull,
-    .close_pull = mb_github_close_pull,
+    .await_verdict = mb_github_await_verdict,
     .add_labels = mb_github_add_labels,
     .merge_pull = mb_github_merge_pull,
     .enqueue_pull = mb_github_enqueue_pull,
     .set_status = mb_github_set_status,
     .find_author = mb_github_find_author,
-    .list_comments = mb_github_list_comments,
-    .add_comment = mb_github_add_comment,
-    .delete_comment = mb_github_delete_comment,
 };
 
 /* The version is pinned because its successor drops merge_commit_sha. */
@@ -50,10 +44,4 @@ MbForge *mb_github_new(const char *site, const char *name, const char *token, Mb
     MbForge *forge = g_new(MbForge, 1);
     *forge = (MbForge){ &operations, mb_github_rest_new(site, name, token), cache };
     return forge;
-}
-
-char *mb_github_author(const json_t *json)
-{
-    const char *login = mb_json_get_text(json_object_get(json, "user"), "login");
-    return g_strdup(login ? login : "ghost"); /* GitHub's name for a deleted account */
 }

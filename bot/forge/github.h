@@ -1,9 +1,7 @@
 /* GitHub's operations, which github.c gathers into its table. */
 #pragma once
 
-#include <inttypes.h>
-
-#include "bot/forge/private.h"
+#include "bot/forge/common.h"
 
 /* As mb_rest_new, for the API of the GitHub at @site. */
 MbRest *mb_github_rest_new(const char *site, const char *name, const char *token);
@@ -16,10 +14,7 @@ bool mb_github_read_protection(MbForge *forge, const char *branch, bool fresh, M
 GPtrArray *mb_github_find_pulls(MbForge *forge, const char *head, const char *base, GError **error);
 GPtrArray *mb_github_find_labelled(MbForge *forge, const char *base, const char *label, int64_t since, GError **error);
 GPtrArray *mb_github_list_pull_messages(MbForge *forge, const MbPull *pull, GError **error);
-MbPull *mb_github_get_pull(MbForge *forge, int64_t number, GError **error);
-MbPull *mb_github_open_pull(MbForge *forge, const char *head, const char *base, MbWords words, GError **error);
-bool mb_github_edit_pull(MbForge *forge, const MbPull *pull, MbWords words, GError **error);
-bool mb_github_close_pull(MbForge *forge, const MbPull *pull, const char *body, GError **error);
+MbPull *mb_github_await_verdict(MbForge *forge, int64_t number, GError **error);
 bool mb_github_add_labels(MbForge *forge, const MbPull *pull, const GPtrArray *labels, GError **error);
 
 /* github_merge.c */
@@ -31,11 +26,3 @@ bool mb_github_enqueue_pull(MbForge *forge, const MbPull *pull, MbOid head, MbAn
 bool mb_github_set_status(MbForge *forge, MbOid commit, const char *context, MbMark mark, const char *description,
                           GError **error);
 bool mb_github_find_author(MbForge *forge, MbOid commit, char **login, GError **error);
-
-/* github_comments.c */
-GPtrArray *mb_github_list_comments(MbForge *forge, const MbPull *pull, GError **error);
-bool mb_github_add_comment(MbForge *forge, const MbPull *pull, const char *body, GError **error);
-bool mb_github_delete_comment(MbForge *forge, int64_t id, GError **error);
-
-/* Returns the login of whoever wrote a pull request or a comment. */
-char *mb_github_author(const json_t *json);

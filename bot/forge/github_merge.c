@@ -48,7 +48,7 @@ typedef struct {
 static bool look_for_merge(void *context, bool *done, GError **error)
 {
     Merging *merging = context;
-    g_autoptr(MbPull) pull = mb_github_get_pull(merging->forge, merging->number, error);
+    g_autoptr(MbPull) pull = mb_forge_get_pull(merging->forge, merging->number, false, error);
     if (!pull)
         return false;
     if (mb_oid_equal(pull->head_commit, merging->head))
@@ -119,6 +119,9 @@ static char *graphql_url(const MbForge *forge)
 
 bool mb_github_enqueue_pull(MbForge *forge, const MbPull *pull, MbOid head, MbAnswer *answer, GError **error)
 {
+    if (!pull->node_id)
+        return mb_fail(error, MB_ERROR_FORGE,
+                       "cannot queue pull request #%" PRId64 ": the forge gave no node_id for it", pull->number);
     const char *query = "mutation($id: ID!, $head: GitObjectID!) { enqueuePullRequest(input: "
                         "{pullRequestId: $id, expectedHeadOid: $head}) { mergeQueueEntry { id } } }";
     g_autofree char *url = graphql_url(forge);

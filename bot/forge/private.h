@@ -9,19 +9,18 @@ typedef struct {
     GPtrArray *(*find_pulls)(MbForge *forge, const char *head, const char *base, GError **error);
     GPtrArray *(*find_labelled)(MbForge *forge, const char *base, const char *label, int64_t since, GError **error);
     GPtrArray *(*list_pull_messages)(MbForge *forge, const MbPull *pull, GError **error);
-    MbPull *(*get_pull)(MbForge *forge, int64_t number, GError **error);
-    MbPull *(*open_pull)(MbForge *forge, const char *head, const char *base, MbWords words, GError **error);
-    bool (*edit_pull)(MbForge *forge, const MbPull *pull, MbWords words, GError **error);
-    bool (*close_pull)(MbForge *forge, const MbPull *pull, const char *body, GError **error);
+    MbPull *(*await_verdict)(MbForge *forge, int64_t number, GError **error);
     bool (*add_labels)(MbForge *forge, const MbPull *pull, const GPtrArray *labels, GError **error);
     bool (*merge_pull)(MbForge *forge, const MbPull *pull, MbOid head, MbWords words, MbAnswer *answer, GError **error);
+    /* NULL for a forge that has no merge queue. */
     bool (*enqueue_pull)(MbForge *forge, const MbPull *pull, MbOid head, MbAnswer *answer, GError **error);
     bool (*set_status)(MbForge *forge, MbOid commit, const char *context, MbMark mark, const char *description,
                        GError **error);
     bool (*find_author)(MbForge *forge, MbOid commit, char **login, GError **error);
-    GPtrArray *(*list_comments)(MbForge *forge, const MbPull *pull, GError **error);
-    bool (*add_comment)(MbForge *forge, const MbPull *pull, const char *body, GError **error);
-    bool (*delete_comment)(MbForge *forge, int64_t id, GError **error);
+    /* NULL for a forge that notices every pushed merge by itself. */
+    bool (*read_landing)(MbForge *forge, MbLanding *landing, GError **error);
+    bool (*fast_forward_pull)(MbForge *forge, const MbPull *pull, MbFastForward move, MbAnswer *answer, GError **error);
+    bool (*mark_merged)(MbForge *forge, const MbPull *pull, MbOid commit, bool *marked, GError **error);
 } MbForgeOperations;
 
 struct MbForge {
@@ -29,6 +28,9 @@ struct MbForge {
     MbRest *rest;   /* owned */
     MbCache *cache; /* borrowed */
 };
+
+MbForge *mb_github_new(const char *site, const char *name, const char *token, MbCache *cache);
+MbForge *mb_gitea_new(const char *site, const char *name, const char *token, MbCache *cache);
 
 /* Return empty arrays that own their MbPulls and MbComments. */
 GPtrArray *mb_pulls_new(void);

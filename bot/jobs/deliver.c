@@ -3,7 +3,9 @@
  * 1. What lands is the tree that this run worked out. A head found on the remote is used only if it gives that tree.
  * 2. The target moves by compare-and-swap. The forge's merge call cannot guard it, so its outcome is checked.
  * 3. The merge call is made only when the forge says that the rules are met: for a bot that may bypass them, it would
- *    go through regardless. */
+ *    go through regardless.
+ * 4. Where a push would not count as merging the pull request, the forge is asked to fast-forward to the same commit.
+ */
 #include "bot/jobs/deliver.h"
 
 #include "bot/git/history.h"
@@ -18,6 +20,7 @@ typedef struct {
     MbWay way;
     char *way_reason;
     bool is_formality; /* the rules ask for a pull request, and nothing of it */
+    bool bypasses;     /* the way leads past rules of the target's */
 } Delivery;
 
 static void delivery_clear(Delivery *d)
@@ -54,6 +57,7 @@ static bool choose_way(Delivery *d, bool fresh, GError **error)
         return false;
     g_clear_pointer(&d->way_reason, g_free);
     d->way = mb_protection_choose_way(&target, &source, bypass, &d->way_reason);
+    d->bypasses = d->way == MB_WAY_PUSH && (target.rules & ~MB_RULE_NO_MERGE_METHOD);
     d->is_formality = target.rules == MB_RULE_PULL_REQUEST && target.approvals == 0;
     /* Old rules do no harm where the forge has the last word. A push might bypass a new one. */
     if (target.may_be_stale && (d->way == MB_WAY_NONE || d->way == MB_WAY_PUSH || d->way == MB_WAY_CHECKED_PUSH))
@@ -162,6 +166,37 @@ static bool push_target(Delivery *d, MbOid commit, bool *refused, GError **error
     return true;
 }
 
+/* Has the forge move the target to the head. Stores true in *refused, and sets no result, if it will not. */
+static bool fast_forward(Delivery *d, bool *refused, GError **error)
+{
+    const MbProposal *proposal = d->proposal;
+    const MbFastForward move = { proposal->target_tip, proposal->head_tip, d->bypasses };
+    g_auto(MbAnswer) answer = { 0 };
+    if (!mb_forge_fast_forward_pull(d->project->forge, proposal->pull, move, &answer, error))
+        return false;
+    *refused = answer.kind == MB_ANSWER_NOT_YET || answer.kind == MB_ANSWER_IMPOSSIBLE;
+    if (*refused)
+        return true;
+    if (answer.kind == MB_ANSWER_MOVED || !mb_oid_equal(answer.commit, move.to))
+        return start_over(d, proposal->target);
+    return mb_remote_fetch(d->project->remote, error) && report_landed(d, move.to, error);
+}
+
+static bool read_landing(const Delivery *d, MbLanding *landing, GError **error)
+{
+    *landing = (MbLanding){ .notices_pushes = true };
+    return d->project->dry_run || mb_forge_read_landing(d->project->forge, landing, error);
+}
+
+/* As push_target, for the pull request's head. */
+static bool land_head(Delivery *d, MbLanding landing, bool *refused, GError **error)
+{
+    *refused = true;
+    if (landing.can_fast_forward && !landing.can_mark_merged && !fast_forward(d, refused, error))
+        return false;
+    return !*refused || push_target(d, d->proposal->head_tip, refused, error);
+}
+
 /* The forge merged into whatever the target's tip was by then. That is fine if it is the merge that we would make. */
 static bool check_outcome(Delivery *d, MbOid commit, GError **error)
 {
@@ -216,30 +251,36 @@ static bool ask_forge(Delivery *d, GError **error)
     return fail_impossible(d, answer.reason, error);
 }
 
-/* Stores the commit to push for a pull request that is ready, or none where only the forge may merge it. */
-static bool choose_push(Delivery *d, MbOid *commit, GError **error)
+/* Lands a pull request that is ready on a commit that this run has seen. Stores true in *refused where it takes a
+ * merge commit of the forge's own. */
+static bool land_verified(Delivery *d, bool *refused, GError **error)
 {
     const MbProposal *proposal = d->proposal;
-    *commit = MB_NO_OID;
-    if (d->way != MB_WAY_CHECKED_PUSH && !(d->way == MB_WAY_PUSH && proposal->has_people))
-        return true;
+    bool may_push = d->way == MB_WAY_CHECKED_PUSH || (d->way == MB_WAY_PUSH && proposal->has_people);
+    MbLanding landing;
     g_autoptr(MbCommit) head = mb_commit_read(d->project->repo, proposal->head_tip, error);
-    if (!head)
+    if (!head || !read_landing(d, &landing, error))
         return false;
+    *refused = true;
     /* Any other head would take the place of the target's own line of first parents. */
     if (head->parent_count == 2 && mb_oid_equal(head->parents[0], proposal->target_tip)) {
-        *commit = head->id;
-        return true;
+        if (may_push)
+            return land_head(d, landing, refused, error);
+        return !landing.can_fast_forward || fast_forward(d, refused, error);
     }
+    if (!may_push || d->way != MB_WAY_PUSH)
+        return true;
+    if (!landing.notices_pushes && !landing.can_mark_merged && landing.can_merge)
+        return true;
+    MbOid commit;
     g_autofree char *message = words_for(d, d->change->message, MB_STAGE_WAITING);
-    return d->way != MB_WAY_PUSH || write_commit(d, head->id, message, commit, error);
+    return write_commit(d, head->id, message, &commit, error) && push_target(d, commit, refused, error);
 }
 
 static bool land_ready(Delivery *d, GError **error)
 {
-    MbOid commit;
     bool refused = true;
-    if (!choose_push(d, &commit, error) || (mb_oid_is_set(commit) && !push_target(d, commit, &refused, error)))
+    if (!land_verified(d, &refused, error))
         return false;
     if (!refused)
         return true;
@@ -247,6 +288,7 @@ static bool land_ready(Delivery *d, GError **error)
         return ask_forge(d, error);
     if (d->way == MB_WAY_QUEUE)
         return wait_for(d, "the merge queue");
+    MbOid commit;
     return write_commit(d, d->proposal->head_tip, d->change->message, &commit, error) &&
            report_landed(d, commit, error);
 }
@@ -300,8 +342,9 @@ static bool land_now(Delivery *d, bool *refused, GError **error)
         return choose_head(d, stage, false, &commit, error) && push_target(d, commit, refused, error);
 
     bool published = false;
+    MbLanding landing;
     return publish(d, stage, false, &published, error) &&
-           (!published || push_target(d, proposal->head_tip, refused, error));
+           (!published || (read_landing(d, &landing, error) && land_head(d, landing, refused, error)));
 }
 
 static bool hand_over(Delivery *d, const char *reason, GError **error)

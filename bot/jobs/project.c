@@ -31,8 +31,8 @@ static char *cache_directory(const char *url)
     g_autofree char *name = g_path_get_basename(address);
     g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-", '_');
 
-    g_autofree char *usual = g_build_filename(g_get_user_cache_dir(), "mergebot", NULL);
-    return g_strdup_printf("%s/%.40s-%.20s", mb_environment_get("MERGEBOT_CACHE_DIR", usual), name, hash);
+    g_autofree char *root = mb_cache_root();
+    return g_strdup_printf("%s/%.40s-%.20s", root, name, hash);
 }
 
 static bool connect_to(MbProject *project, MbPlace *place, GError **error)
@@ -41,6 +41,8 @@ static bool connect_to(MbProject *project, MbPlace *place, GError **error)
         project->remote = mb_remote_new_in_place(g_steal_pointer(&place->in_place));
         return true;
     }
+    if (place->site && !mb_forge_kind_find(place->site, &place->kind, error))
+        return false;
     g_autofree char *directory = cache_directory(place->url);
     g_autofree char *mirror = g_build_filename(directory, "mirror.git", NULL);
     project->remote = mb_remote_new_mirrored(place->url, place->token, mirror, error);
@@ -48,7 +50,7 @@ static bool connect_to(MbProject *project, MbPlace *place, GError **error)
     if (project->remote && place->site) {
         g_autofree char *answers = g_build_filename(directory, "forge", NULL);
         project->cache = mb_cache_new(answers);
-        project->forge = mb_github_new(place->site, place->name, place->token, project->cache);
+        project->forge = mb_forge_new(place->kind, place->site, place->name, place->token, project->cache);
         if (place->installation)
             mb_forge_set_installation(project->forge, place->installation);
     }

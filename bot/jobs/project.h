@@ -11,6 +11,7 @@ typedef struct {
     char *url;         /* may hold credentials: never show it */
     char *remote_name; /* what people's clones call it */
     char *site;        /* the forge's web address; NULL for plain git */
+    MbForgeKind kind;  /* of that forge; if unknown, it is found out on opening */
     char *name;        /* OWNER/NAME on the forge */
     char *token;
     int64_t installation; /* the App's, which gave the token; or 0 */

@@ -76,8 +76,21 @@ static void remember_finished(MbProposal *proposal, const MbPull *pull)
     mb_cache_write(proposal->project->cache, key, "yes", FINISHED_LIFETIME);
 }
 
+/* Ends an open pull request that was merged by pushing @commit, unless the forge will do that itself: then stores
+ * true in *is_open. */
+static bool end_pushed(MbForge *forge, const MbPull *pull, MbOid commit, bool *is_open, GError **error)
+{
+    MbLanding landing;
+    bool marked = false;
+    if (!mb_forge_read_landing(forge, &landing, error) ||
+        (landing.can_mark_merged && !mb_forge_mark_merged(forge, pull, commit, &marked, error)))
+        return false;
+    *is_open = !marked && landing.notices_pushes;
+    return marked || *is_open || close_pull(forge, pull, error);
+}
+
 /* Finishes a pull request whose head reached the target before this run. */
-static bool catch_up(MbProposal *proposal, const MbPull *pull, GError **error)
+static bool catch_up(MbProposal *proposal, const MbPull *pull, MbOid head, GError **error)
 {
     MbForge *forge = proposal->project->forge;
     g_autofree char *key = finished_key(pull);
@@ -88,6 +101,8 @@ static bool catch_up(MbProposal *proposal, const MbPull *pull, GError **error)
         return false;
 
     bool is_open = pull->state == MB_PULL_OPEN;
+    if (is_open && !end_pushed(forge, pull, head, &is_open, error))
+        return false;
     for (int poll = 0; is_open && poll < MERGED_POLLS; poll++) {
         mb_pause(1);
         g_autoptr(MbPull) now = mb_forge_get_pull(forge, pull->number, false, error);
@@ -114,9 +129,12 @@ bool mb_proposal_finish(MbProposal *proposal, MbOid target_tip, GError **error)
         if (!now ||
             (proposal->is_new && now->comment_count > 1 && !comment_once(forge, now, proposal->comment, false, error)))
             return false;
+        bool is_open = now->state == MB_PULL_OPEN;
+        if (is_open && !end_pushed(forge, now, target_tip, &is_open, error))
+            return false;
         /* The forge notices a pushed merge a moment later. Deleting the head before that would close the pull
          * request unmerged, so that is left to the next run. */
-        if (now->state == MB_PULL_OPEN)
+        if (is_open)
             return true;
         remember_finished(proposal, now);
     }
@@ -199,7 +217,7 @@ static bool weigh_latest(MbProposal *proposal, MbPull **latest, MbOid source_tip
         !was_declined(repo, *latest, source_tip, &declined, error))
         return false;
     if (has_landed)
-        return catch_up(proposal, *latest, error);
+        return catch_up(proposal, *latest, head, error);
     if (is_open) {
         proposal->marker = mb_marker_read((*latest)->body);
         proposal->pull = g_steal_pointer(latest);

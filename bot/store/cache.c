@@ -1,9 +1,17 @@
 /* A cache in a directory: a file a key, named by the key's hash, holding "EXPIRY\nVALUE". */
 #include "bot/store/cache.h"
 
+#include "bot/sys/environment.h"
+
 struct MbCache {
     char *directory;
 };
+
+char *mb_cache_root(void)
+{
+    g_autofree char *usual = g_build_filename(g_get_user_cache_dir(), "mergebot", NULL);
+    return g_strdup(mb_environment_get("MERGEBOT_CACHE_DIR", usual));
+}
 
 MbCache *mb_cache_new(const char *directory)
 {

@@ -6,6 +6,9 @@
 
 typedef struct MbCache MbCache;
 
+/* Returns the directory that holds all caches and mirrors. */
+char *mb_cache_root(void);
+
 MbCache *mb_cache_new(const char *directory);
 void mb_cache_free(MbCache *cache);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbCache, mb_cache_free)

@@ -47,7 +47,7 @@ def hosted_bot(tmp_path, github, hosted):
     clone = Repo.init(tmp_path / "clone", bare=False)
     clone.git("remote", "add", "origin", hosted.clone_url)
     bot = Bot(tmp_path / "home", clone.path)
-    bot.env |= {"MERGEBOT_FORGE_URL": github.url, "GH_TOKEN": github.token}
+    bot.env |= {"MERGEBOT_FORGE": "github", "MERGEBOT_FORGE_URL": github.url, "GH_TOKEN": github.token}
     return bot
 
 
@@ -55,5 +55,6 @@ def hosted_bot(tmp_path, github, hosted):
 def server(tmp_path, github):
     """A server for the owner acme on the stand-in, not yet started. It has to stop cleanly."""
     server = Server(tmp_path / "server", github.url, github.token)
+    server.env["MERGEBOT_FORGE"] = "github"
     yield server
     server.stop()

@@ -22,6 +22,8 @@ def serve(hub: "GitHub", request: Request) -> Reply:
     for repo in hub.repos:
         repo.book.catch_up(api_request=True)
     try:
+        if request.path.startswith("/api/v1/"):  # a client finds out whether this is Gitea
+            raise not_found()
         user = _sign_in(hub, request)
         if request.body is None and request.content.strip() not in (b"", b"null"):
             raise Refusal(400, "Problems parsing JSON")
@@ -31,6 +33,7 @@ def serve(hub: "GitHub", request: Request) -> Reply:
             reply = _serve_rest(hub, request, user)
     except Refusal as refusal:
         reply = refusal.reply
+    reply.headers["x-github-request-id"] = str(len(hub.requests))
     # The quota never runs out by itself: GitHub.rate_limit() does that.
     reply.headers |= {"x-ratelimit-limit": "5000", "x-ratelimit-remaining": "4999", "x-ratelimit-used": "1",
                       "x-ratelimit-reset": str(int(time.time()) + 3600), "x-ratelimit-resource": "core"}

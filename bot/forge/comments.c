@@ -1,12 +1,12 @@
-/* Comments on GitHub's pull requests. */
-#include "bot/forge/github.h"
+/* Comments on pull requests, which GitHub and Gitea handle alike. */
+#include "bot/forge/common.h"
 
 static int64_t id_of(const json_t *comment)
 {
     return json_integer_value(json_object_get(comment, "id"));
 }
 
-GPtrArray *mb_github_list_comments(MbForge *forge, const MbPull *pull, GError **error)
+GPtrArray *mb_forge_list_comments(MbForge *forge, const MbPull *pull, GError **error)
 {
     g_autofree char *path = g_strdup_printf("/issues/%" PRId64 "/comments?per_page=100", pull->number);
     g_autoptr(MbReply) reply = mb_rest_get_all(forge->rest, path, error);
@@ -21,7 +21,7 @@ GPtrArray *mb_github_list_comments(MbForge *forge, const MbPull *pull, GError **
         }
         const char *body = mb_json_get_text(item, "body");
         MbComment *comment = g_new(MbComment, 1);
-        *comment = (MbComment){ id_of(item), mb_github_author(item), g_strdup(body ? body : "") };
+        *comment = (MbComment){ id_of(item), mb_common_author(item), g_strdup(body ? body : "") };
         g_ptr_array_add(comments, comment);
     }
     return g_steal_pointer(&comments);
@@ -33,12 +33,12 @@ typedef struct {
     const char *body;
 } Posting;
 
-/* GitHub may trim the white space around a comment. */
+/* The forge may trim the white space around a comment. */
 static bool look_for_comment(void *context, bool *done, GError **error)
 {
     const Posting *posting = context;
     g_autofree char *body = g_strstrip(g_utf8_make_valid(posting->body, -1));
-    g_autoptr(GPtrArray) comments = mb_github_list_comments(posting->forge, posting->pull, error);
+    g_autoptr(GPtrArray) comments = mb_forge_list_comments(posting->forge, posting->pull, error);
     if (!comments)
         return false;
     *done = false;
@@ -49,7 +49,7 @@ static bool look_for_comment(void *context, bool *done, GError **error)
     return true;
 }
 
-bool mb_github_add_comment(MbForge *forge, const MbPull *pull, const char *body, GError **error)
+bool mb_forge_add_comment(MbForge *forge, const MbPull *pull, const char *body, GError **error)
 {
     g_autofree char *path = g_strdup_printf("/issues/%" PRId64 "/comments", pull->number);
     g_autoptr(json_t) json = json_pack("{s:o}", "body", mb_rest_text(body));
@@ -62,7 +62,7 @@ bool mb_github_add_comment(MbForge *forge, const MbPull *pull, const char *body,
            mb_reply_fail_nonsense(reply, "a comment", error);
 }
 
-bool mb_github_delete_comment(MbForge *forge, int64_t id, GError **error)
+bool mb_forge_delete_comment(MbForge *forge, int64_t id, GError **error)
 {
     g_autofree char *path = g_strdup_printf("/issues/comments/%" PRId64, id);
     g_autoptr(MbReply) reply = mb_rest_send(forge->rest, &(MbRestCall){ .method = "DELETE", .path = path }, error);

@@ -1,0 +1,27 @@
+/* What the operations of GitHub and Gitea share. Those that are alike throughout are in pulls.c and comments.c. */
+#pragma once
+
+#include <inttypes.h>
+
+#include "bot/forge/private.h"
+
+/* Returns the login of whoever wrote a pull request or a comment. */
+char *mb_common_author(const json_t *json);
+
+/* Reads @json, which is part of @reply. */
+MbPull *mb_common_parse_pull(const MbReply *reply, const json_t *json, GError **error);
+
+/* Adds to @pulls those in the list @reply that lead from this repository's branch @head into @base. */
+bool mb_common_pick_pulls(const MbReply *reply, const char *head, const char *base, GPtrArray *pulls, GError **error);
+
+/* Gets all of a pull request but its readiness. Hands over the reply in *source, unless that is NULL. */
+MbPull *mb_common_read_pull(MbForge *forge, int64_t number, MbReply **source, GError **error);
+
+/* Returns the messages of the commits in the list @reply that are no merges, in its order. */
+GPtrArray *mb_common_parse_messages(const MbReply *reply, GError **error);
+
+/* Whether the list @labels has one named @label, in any case. */
+bool mb_common_has_label(const json_t *labels, const char *label);
+
+/* Adds labels by name. The reply lists those that the pull request has now. */
+MbReply *mb_common_post_labels(MbForge *forge, const MbPull *pull, const GPtrArray *labels, GError **error);

@@ -1,0 +1,59 @@
+/* Reads Gitea's lists. Some have no Link header, and an instance may cut pages shorter than asked, so a list ends only
+ * at its stated total or at an empty page. */
+#include <string.h>
+
+#include "bot/forge/gitea.h"
+
+enum {
+    PAGE_SIZE = 50,
+    PAGE_LIMIT = 200,
+};
+
+static MbReply *get_page(MbRest *rest, MbRestCall call, const char *key, int page, GError **error)
+{
+    const char **address = call.url ? &call.url : &call.path;
+    g_autofree char *paged =
+        g_strdup_printf("%s%climit=%d&page=%d", *address, strchr(*address, '?') ? '&' : '?', PAGE_SIZE, page);
+    *address = paged;
+    call.method = "GET";
+    g_autoptr(MbReply) reply = mb_rest_send(rest, &call, error);
+    if (!mb_reply_check(reply, error))
+        return NULL;
+    json_t *items = key ? json_object_get(reply->json, key) : reply->json;
+    if (!json_is_array(items) && !json_is_null(items)) {
+        mb_reply_fail_nonsense(reply, "a list", error);
+        return NULL;
+    }
+    g_autoptr(json_t) whole = reply->json;
+    reply->json = json_is_array(items) ? json_incref(items) : json_array();
+    return g_steal_pointer(&reply);
+}
+
+bool mb_gitea_walk(MbRest *rest, MbRestCall call, const char *key, MbGiteaVisit *visit, void *context, GError **error)
+{
+    guint64 seen = 0;
+    for (int page = 1; page <= PAGE_LIMIT; page++) {
+        g_autoptr(MbReply) reply = get_page(rest, call, key, page, error);
+        bool enough = false;
+        if (!reply || !visit(reply, context, &enough, error))
+            return false;
+        seen += json_array_size(reply->json);
+        const char *total = key ? NULL : mb_http_get_header(reply->http, "x-total-count");
+        if (enough || json_array_size(reply->json) == 0 || (total && seen >= g_ascii_strtoull(total, NULL, 10)))
+            return true;
+    }
+    return mb_fail(error, MB_ERROR_FORGE, "the list at %s is longer than the limit of %d pages",
+                   call.url ? call.url : call.path, PAGE_LIMIT);
+}
+
+static bool collect(const MbReply *page, void *items, bool *enough, GError **error)
+{
+    *enough = false;
+    return json_array_extend(items, page->json) == 0 || mb_reply_fail_nonsense(page, "a list", error);
+}
+
+json_t *mb_gitea_list(MbRest *rest, MbRestCall call, const char *key, GError **error)
+{
+    g_autoptr(json_t) items = json_array();
+    return mb_gitea_walk(rest, call, key, collect, items, error) ? g_steal_pointer(&items) : NULL;
+}
