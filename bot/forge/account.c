@@ -1,11 +1,13 @@
 /* The server's standing with one forge. */
 #include "bot/forge/account.h"
 
+#include "bot/forge/gitea.h"
 #include "bot/forge/github_repos.h"
 #include "bot/forge/grants.h"
 
 struct MbAccount {
     char *site;
+    MbForgeKind kind; /* as configured; if unknown, each use finds it out */
     char *token;      /* or else: */
     MbGithubApp *app; /* with its */
     MbGrants *grants;
@@ -13,9 +15,12 @@ struct MbAccount {
 
 MbAccount *mb_account_new(const MbAccountSettings *settings, GError **error)
 {
+    MbForgeKind kind;
+    if (!mb_forge_kind_parse(settings->kind, &kind, error))
+        return NULL;
     MbGithubApp *app = NULL;
     if (settings->app_id) {
-        if (g_strcmp0(settings->kind, "gitea") == 0) {
+        if (kind == MB_FORGE_GITEA) {
             mb_fail(error, MB_ERROR_CONFIG, "Gitea has no Apps; unset MERGEBOT_APP_ID and give a token");
             return NULL;
         }
@@ -26,6 +31,7 @@ MbAccount *mb_account_new(const MbAccountSettings *settings, GError **error)
     MbAccount *account = g_new(MbAccount, 1);
     *account = (MbAccount){
         .site = g_strdup(settings->site),
+        .kind = app ? MB_FORGE_GITHUB : kind,
         .token = app ? NULL : g_strdup(settings->token),
         .app = app,
         .grants = app ? mb_grants_new() : NULL,
@@ -71,6 +77,7 @@ bool mb_account_find_place(MbAccount *account, const char *name, int64_t install
             .url = g_strdup_printf("%s/%s.git", account->site, name),
             .remote_name = g_strdup("origin"),
             .site = g_strdup(account->site),
+            .kind = account->kind,
             .name = g_strdup(name),
             .token = g_steal_pointer(&grant.token),
             .installation = grant.installation,
@@ -99,10 +106,19 @@ static bool list_installed(MbAccount *account, const char *owner, GPtrArray *rep
             mb_github_list_installed(account->site, grant.token, owner, grant.installation, repos, error));
 }
 
+static bool list_for_token(const MbAccount *account, const char *owner, GPtrArray *repos, GError **error)
+{
+    MbForgeKind kind = account->kind;
+    if (!mb_forge_kind_find(account->site, &kind, error))
+        return false;
+    return kind == MB_FORGE_GITEA ? mb_gitea_list_repos(account->site, account->token, owner, repos, error)
+                                  : mb_github_list_repos(account->site, account->token, owner, repos, error);
+}
+
 GPtrArray *mb_account_list_repos(MbAccount *account, const char *owner, GError **error)
 {
     g_autoptr(GPtrArray) repos = g_ptr_array_new_with_free_func(free_hosted_repo);
-    bool listed = account->app ? list_installed(account, owner, repos, error)
-                               : mb_github_list_repos(account->site, account->token, owner, repos, error);
+    bool listed =
+        account->app ? list_installed(account, owner, repos, error) : list_for_token(account, owner, repos, error);
     return listed ? g_steal_pointer(&repos) : NULL;
 }

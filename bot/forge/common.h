@@ -1,4 +1,5 @@
-/* What the operations of GitHub and Gitea share. Those that are alike throughout are in pulls.c and comments.c. */
+/* What the operations of GitHub and Gitea share. Those that are alike throughout are in pulls.c, comments.c and
+ * commits.c. */
 #pragma once
 
 #include <inttypes.h>
@@ -25,3 +26,10 @@ bool mb_common_has_label(const json_t *labels, const char *label);
 
 /* Adds labels by name. The reply lists those that the pull request has now. */
 MbReply *mb_common_post_labels(MbForge *forge, const MbPull *pull, const GPtrArray *labels, GError **error);
+
+/* Lends the state of a commit status, or NULL. */
+const char *mb_common_status_state(const json_t *status);
+
+/* Adds to @repos an MbHostedRepo for each in the list @items that is @owner's, not archived, and open to our pushes.
+ * @installation is 0 for a plain token. */
+void mb_common_pick_repos(const json_t *items, const char *owner, int64_t installation, GPtrArray *repos);

@@ -123,14 +123,3 @@ bool mb_forge_enqueue_pull(MbForge *forge, const MbPull *pull, MbOid head, MbAns
 {
     return forge->operations->enqueue_pull(forge, pull, head, answer, error);
 }
-
-bool mb_forge_set_status(MbForge *forge, MbOid commit, const char *context, MbMark mark, const char *description,
-                         GError **error)
-{
-    return forge->operations->set_status(forge, commit, context, mark, description, error);
-}
-
-bool mb_forge_find_author(MbForge *forge, MbOid commit, char **login, GError **error)
-{
-    return forge->operations->find_author(forge, commit, login, error);
-}

@@ -9,17 +9,50 @@ static const MbForgeOperations operations = {
     .await_verdict = mb_gitea_await_verdict,
     .add_labels = mb_gitea_add_labels,
     .merge_pull = mb_gitea_merge_pull,
+    .list_statuses = mb_gitea_list_statuses,
+    .one_commit_query = "limit=1&stat=false&files=false&verification=false",
     .read_landing = mb_gitea_read_landing,
     .fast_forward_pull = mb_gitea_fast_forward_pull,
     .mark_merged = mb_gitea_mark_merged,
 };
 
-static const char *const headers[] = { "Accept: application/json", NULL };
+static MbRest *rest_new(const char *site, const char *name, const char *token)
+{
+    static const char *const headers[] = { "Accept: application/json", NULL };
+    g_autofree char *api = g_strconcat(site, "/api/v1", NULL);
+    return mb_rest_new(api, name, token, headers);
+}
 
 MbForge *mb_gitea_new(const char *site, const char *name, const char *token, MbCache *cache)
 {
-    g_autofree char *api = g_strconcat(site, "/api/v1", NULL);
     MbForge *forge = g_new(MbForge, 1);
-    *forge = (MbForge){ &operations, mb_rest_new(api, name, token, headers), cache };
+    *forge = (MbForge){ &operations, rest_new(site, name, token), cache };
     return forge;
+}
+
+/* The combined status holds only the newest of each context. */
+json_t *mb_gitea_list_statuses(MbForge *forge, MbOid commit, GError **error)
+{
+    g_autofree char *path = g_strconcat("/commits/", commit.hex, "/status", NULL);
+    return mb_gitea_list(forge->rest, path, "statuses", error);
+}
+
+typedef struct {
+    const char *owner;
+    GPtrArray *repos;
+} Listing;
+
+static bool pick_repos(const MbReply *page, void *context, bool *enough, GError **error G_GNUC_UNUSED)
+{
+    const Listing *listing = context;
+    mb_common_pick_repos(page->json, listing->owner, 0, listing->repos);
+    *enough = false;
+    return true;
+}
+
+/* The token's own list serves for users and organisations alike, also where it belongs to no team of theirs. */
+bool mb_gitea_list_repos(const char *site, const char *token, const char *owner, GPtrArray *repos, GError **error)
+{
+    g_autoptr(MbRest) rest = rest_new(site, NULL, token);
+    return mb_gitea_walk(rest, "/user/repos", NULL, pick_repos, &(Listing){ owner, repos }, error);
 }

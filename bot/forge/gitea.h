@@ -3,16 +3,22 @@
 
 #include "bot/forge/common.h"
 
+/* gitea.c */
+json_t *mb_gitea_list_statuses(MbForge *forge, MbOid commit, GError **error);
+
+/* Adds the MbHostedRepos of @owner that @token can write to. */
+bool mb_gitea_list_repos(const char *site, const char *token, const char *owner, GPtrArray *repos, GError **error);
+
 /* gitea_pages.c */
 
 /* Is handed each page, whose JSON is an array. Stores true in *enough to end the list early. */
 typedef bool MbGiteaVisit(const MbReply *page, void *context, bool *enough, GError **error);
 
-/* Walks the list that @call gets. @key names the array where the reply is an object around it; else it is NULL. */
-bool mb_gitea_walk(MbRest *rest, MbRestCall call, const char *key, MbGiteaVisit *visit, void *context, GError **error);
+/* Walks the list at @path. @key names the array where the reply is an object around it; else it is NULL. */
+bool mb_gitea_walk(MbRest *rest, const char *path, const char *key, MbGiteaVisit *visit, void *context, GError **error);
 
 /* Returns an array of all items of such a list. */
-json_t *mb_gitea_list(MbRest *rest, MbRestCall call, const char *key, GError **error);
+json_t *mb_gitea_list(MbRest *rest, const char *path, const char *key, GError **error);
 
 /* gitea_protection.c */
 bool mb_gitea_read_protection(MbForge *forge, const char *branch, bool fresh, MbProtection *protection, GError **error);

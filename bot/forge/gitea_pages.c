@@ -9,14 +9,11 @@ enum {
     PAGE_LIMIT = 200,
 };
 
-static MbReply *get_page(MbRest *rest, MbRestCall call, const char *key, int page, GError **error)
+static MbReply *get_page(MbRest *rest, const char *path, const char *key, int page, GError **error)
 {
-    const char **address = call.url ? &call.url : &call.path;
     g_autofree char *paged =
-        g_strdup_printf("%s%climit=%d&page=%d", *address, strchr(*address, '?') ? '&' : '?', PAGE_SIZE, page);
-    *address = paged;
-    call.method = "GET";
-    g_autoptr(MbReply) reply = mb_rest_send(rest, &call, error);
+        g_strdup_printf("%s%climit=%d&page=%d", path, strchr(path, '?') ? '&' : '?', PAGE_SIZE, page);
+    g_autoptr(MbReply) reply = mb_rest_get(rest, paged, error);
     if (!mb_reply_check(reply, error))
         return NULL;
     json_t *items = key ? json_object_get(reply->json, key) : reply->json;
@@ -24,16 +21,17 @@ static MbReply *get_page(MbRest *rest, MbRestCall call, const char *key, int pag
         mb_reply_fail_nonsense(reply, "a list", error);
         return NULL;
     }
-    g_autoptr(json_t) whole = reply->json;
-    reply->json = json_is_array(items) ? json_incref(items) : json_array();
+    items = json_is_array(items) ? json_incref(items) : json_array();
+    json_decref(reply->json);
+    reply->json = items;
     return g_steal_pointer(&reply);
 }
 
-bool mb_gitea_walk(MbRest *rest, MbRestCall call, const char *key, MbGiteaVisit *visit, void *context, GError **error)
+bool mb_gitea_walk(MbRest *rest, const char *path, const char *key, MbGiteaVisit *visit, void *context, GError **error)
 {
     guint64 seen = 0;
     for (int page = 1; page <= PAGE_LIMIT; page++) {
-        g_autoptr(MbReply) reply = get_page(rest, call, key, page, error);
+        g_autoptr(MbReply) reply = get_page(rest, path, key, page, error);
         bool enough = false;
         if (!reply || !visit(reply, context, &enough, error))
             return false;
@@ -42,8 +40,7 @@ bool mb_gitea_walk(MbRest *rest, MbRestCall call, const char *key, MbGiteaVisit 
         if (enough || json_array_size(reply->json) == 0 || (total && seen >= g_ascii_strtoull(total, NULL, 10)))
             return true;
     }
-    return mb_fail(error, MB_ERROR_FORGE, "the list at %s is longer than the limit of %d pages",
-                   call.url ? call.url : call.path, PAGE_LIMIT);
+    return mb_fail(error, MB_ERROR_FORGE, "the list at %s is longer than the limit of %d pages", path, PAGE_LIMIT);
 }
 
 static bool collect(const MbReply *page, void *items, bool *enough, GError **error)
@@ -52,8 +49,8 @@ static bool collect(const MbReply *page, void *items, bool *enough, GError **err
     return json_array_extend(items, page->json) == 0 || mb_reply_fail_nonsense(page, "a list", error);
 }
 
-json_t *mb_gitea_list(MbRest *rest, MbRestCall call, const char *key, GError **error)
+json_t *mb_gitea_list(MbRest *rest, const char *path, const char *key, GError **error)
 {
     g_autoptr(json_t) items = json_array();
-    return mb_gitea_walk(rest, call, key, collect, items, error) ? g_steal_pointer(&items) : NULL;
+    return mb_gitea_walk(rest, path, key, collect, items, error) ? g_steal_pointer(&items) : NULL;
 }

@@ -23,7 +23,7 @@ static bool search_pulls(MbForge *forge, const char *state, Search *search, GErr
 {
     g_autofree char *base = mb_rest_escape(search->base);
     g_autofree char *path = g_strdup_printf("/pulls?state=%s&base_branch=%s", state, base);
-    return mb_gitea_walk(forge->rest, (MbRestCall){ .path = path }, NULL, pick_pulls, search, error);
+    return mb_gitea_walk(forge->rest, path, NULL, pick_pulls, search, error);
 }
 
 /* This call names any one pull request of the two branches, so it only tells whether a search will end early. */
@@ -55,7 +55,7 @@ GPtrArray *mb_gitea_find_labelled(MbForge *forge, const char *base, const char *
 {
     g_autoptr(GDateTime) start = g_date_time_new_from_unix_utc(CLAMP(since, 1, g_get_real_time() / G_USEC_PER_SEC));
     g_autofree char *path = g_date_time_format(start, "/issues?type=pulls&state=closed&since=%Y-%m-%dT%H:%M:%SZ");
-    g_autoptr(json_t) issues = mb_gitea_list(forge->rest, (MbRestCall){ .path = path }, NULL, error);
+    g_autoptr(json_t) issues = mb_gitea_list(forge->rest, path, NULL, error);
     if (!issues)
         return NULL;
     g_autoptr(GPtrArray) pulls = mb_pulls_new();
@@ -87,7 +87,7 @@ GPtrArray *mb_gitea_list_pull_messages(MbForge *forge, const MbPull *pull, GErro
 {
     g_autofree char *path = g_strdup_printf("/pulls/%" PRId64 "/commits?verification=false&files=false", pull->number);
     g_autoptr(GPtrArray) messages = g_ptr_array_new_with_free_func(g_free);
-    if (!mb_gitea_walk(forge->rest, (MbRestCall){ .path = path }, NULL, prepend_messages, messages, error))
+    if (!mb_gitea_walk(forge->rest, path, NULL, prepend_messages, messages, error))
         return NULL;
     return g_steal_pointer(&messages);
 }
@@ -101,7 +101,7 @@ typedef struct {
 static bool look_for_label(void *context, bool *done, GError **error)
 {
     Label *label = context;
-    g_autoptr(json_t) all = mb_gitea_list(label->forge->rest, (MbRestCall){ .path = "/labels" }, NULL, error);
+    g_autoptr(json_t) all = mb_gitea_list(label->forge->rest, "/labels", NULL, error);
     for (size_t i = 0; i < json_array_size(all) && !label->id; i++) {
         const char *name = mb_json_get_text(json_array_get(all, i), "name");
         if (name && g_ascii_strcasecmp(name, label->name) == 0)

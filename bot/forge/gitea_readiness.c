@@ -48,8 +48,7 @@ static bool checks_pass(MbForge *forge, const MbPull *pull, GStrv checks, bool *
     *pass = true;
     if (!checks)
         return true;
-    g_autofree char *path = g_strdup_printf("/commits/%s/status", pull->head_commit.hex);
-    g_autoptr(json_t) statuses = mb_gitea_list(forge->rest, (MbRestCall){ .path = path }, "statuses", error);
+    g_autoptr(json_t) statuses = mb_gitea_list_statuses(forge, pull->head_commit, error);
     for (char **check = checks; *check && *pass; check++)
         *pass = check_passes(statuses, *check);
     return statuses != NULL;
@@ -59,7 +58,7 @@ static bool checks_pass(MbForge *forge, const MbPull *pull, GStrv checks, bool *
 static bool reviews_pass(MbForge *forge, const MbPull *pull, unsigned needed, bool *pass, GError **error)
 {
     g_autofree char *path = g_strdup_printf("/pulls/%" PRId64 "/reviews", pull->number);
-    g_autoptr(json_t) reviews = mb_gitea_list(forge->rest, (MbRestCall){ .path = path }, NULL, error);
+    g_autoptr(json_t) reviews = mb_gitea_list(forge->rest, path, NULL, error);
     g_autoptr(GHashTable) heard = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     unsigned approvals = 0;
     bool is_rejected = false;

@@ -3,6 +3,13 @@
 
 #include <string.h>
 
+static json_t *list_statuses(MbForge *forge, MbOid commit, GError **error)
+{
+    g_autofree char *path = g_strconcat("/commits/", commit.hex, "/statuses?per_page=100", NULL);
+    g_autoptr(MbReply) reply = mb_rest_get_all(forge->rest, path, error);
+    return mb_reply_check(reply, error) ? json_incref(reply->json) : NULL;
+}
+
 static const MbForgeOperations operations = {
     .read_protection = mb_github_read_protection,
     .find_pulls = mb_github_find_pulls,
@@ -12,8 +19,8 @@ static const MbForgeOperations operations = {
     .add_labels = mb_github_add_labels,
     .merge_pull = mb_github_merge_pull,
     .enqueue_pull = mb_github_enqueue_pull,
-    .set_status = mb_github_set_status,
-    .find_author = mb_github_find_author,
+    .list_statuses = list_statuses,
+    .one_commit_query = "per_page=1",
 };
 
 /* The version is pinned because its successor drops merge_commit_sha. */

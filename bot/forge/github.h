@@ -21,8 +21,3 @@ bool mb_github_add_labels(MbForge *forge, const MbPull *pull, const GPtrArray *l
 bool mb_github_merge_pull(MbForge *forge, const MbPull *pull, MbOid head, MbWords words, MbAnswer *answer,
                           GError **error);
 bool mb_github_enqueue_pull(MbForge *forge, const MbPull *pull, MbOid head, MbAnswer *answer, GError **error);
-
-/* github_commits.c */
-bool mb_github_set_status(MbForge *forge, MbOid commit, const char *context, MbMark mark, const char *description,
-                          GError **error);
-bool mb_github_find_author(MbForge *forge, MbOid commit, char **login, GError **error);

@@ -14,9 +14,9 @@ typedef struct {
     bool (*merge_pull)(MbForge *forge, const MbPull *pull, MbOid head, MbWords words, MbAnswer *answer, GError **error);
     /* NULL for a forge that has no merge queue. */
     bool (*enqueue_pull)(MbForge *forge, const MbPull *pull, MbOid head, MbAnswer *answer, GError **error);
-    bool (*set_status)(MbForge *forge, MbOid commit, const char *context, MbMark mark, const char *description,
-                       GError **error);
-    bool (*find_author)(MbForge *forge, MbOid commit, char **login, GError **error);
+    /* Returns an array of a commit's statuses, in which the first of each context is its newest. */
+    json_t *(*list_statuses)(MbForge *forge, MbOid commit, GError **error);
+    const char *one_commit_query; /* makes a list of commits as short as it can be */
     /* NULL for a forge that notices every pushed merge by itself. */
     bool (*read_landing)(MbForge *forge, MbLanding *landing, GError **error);
     bool (*fast_forward_pull)(MbForge *forge, const MbPull *pull, MbFastForward move, MbAnswer *answer, GError **error);

@@ -3,6 +3,7 @@ import pytest
 
 from support.bot import Bot
 from support.gitea import MISSING, PROGRAM, Gitea
+from support.server import SECRET, Server
 
 pytestmark = [pytest.mark.skipif(not PROGRAM, reason=MISSING), pytest.mark.xdist_group("gitea")]
 
@@ -38,6 +39,21 @@ def forward(gitea, project, tmp_path):
     bot = Bot(tmp_path / "home", tmp_path)
     bot.env |= {"MERGEBOT_FORGE_URL": gitea.url, "GH_TOKEN": gitea.tokens["mergebot"], **PAUSE}
     return lambda source=OLD, target=NEW: bot.forward("--repo", project.name, source, "--to", target).result
+
+
+@pytest.fixture
+def server(gitea, project, tmp_path):
+    """A server that has seen the three branches, and from then on acts on Gitea's deliveries alone."""
+    project.push(MAIN, NEW, OLD)
+    server = Server(tmp_path / "server", gitea.url, gitea.tokens["mergebot"], project.owner)
+    try:
+        server.start(MERGEBOT_RECONCILE="off", **PAUSE).settle()
+        project.call("POST", "/hooks", {
+            "type": "gitea", "active": True, "events": ["push", "pull_request", "status"],
+            "config": {"url": server.webhook_url, "content_type": "json", "secret": SECRET}})
+        yield server
+    finally:
+        server.stop()
 
 
 def head(source=OLD, target=NEW):
@@ -159,3 +175,62 @@ def test_a_rebased_pull_request_labelled_release_only_stays_behind(project, forw
 
     assert result["status"] == "resolved", result
     assert project.fetch().git("ls-tree", "--name-only", NEW).split() == ["app.txt", "feature.txt", "fix.txt"]
+
+
+def has_reached(project, branch, commit):
+    return project.fetch().contains(branch, commit)
+
+
+def hops(project):
+    return [(pull["head"]["label"], pull["merged"], project.comments(pull["number"])) for pull in project.pulls()]
+
+
+def test_a_push_reaches_the_newest_branch_by_webhook_alone(project, server):
+    git = project.git
+    before = git.branches()
+    fix = git.commit(OLD, {"fix.txt": "fixed\n"})
+
+    project.push(OLD)
+
+    server.wait_for(lambda: has_reached(project, MAIN, fix))
+    server.settle()
+    assert project.fetch().branches().keys() == {OLD, NEW, MAIN}
+    assert (git.parents(NEW), git.parents(MAIN)) == ([before[NEW], fix], [before[MAIN], git.tip(NEW)])
+    assert hops(project) == [(head(), True, [SUCCESS]), (head(NEW, MAIN), True, [SUCCESS])]
+
+
+def test_a_clash_is_foretold_then_opens_its_pull_request_and_a_fix_sets_the_chain_going(project, server):
+    git = project.git
+    git.commit(NEW, {"app.txt": "one\nTWO\nthree\n"})
+    git.merge(MAIN, NEW)
+    topic = git.commit("topic", {"app.txt": "one\n2\nthree\n"}, start=OLD)
+    project.push("--atomic", MAIN, NEW, "topic")
+
+    project.call("POST", "/pulls", {"head": "topic", "base": OLD, "title": "Use a digit"})
+    [status] = server.wait_for(lambda: project.items(f"/commits/{topic}/statuses"))
+    assert status["context"] == "mergebot/forward" and NEW in status["description"]
+    assert "app.txt" in status["description"]
+
+    project.merge(1, "merge")
+    server.wait_for(lambda: len(project.pulls()) == 2)
+    assert "app.txt" in project.pulls()[1]["body"]
+    repair = project.fetch().commit(head(), {"app.txt": "one\nII\nthree\n", "feature.txt": "new\n"}, merge=[NEW])
+    project.push(head())
+
+    server.wait_for(lambda: has_reached(project, MAIN, repair))
+    server.settle()
+    assert git.read(MAIN, "app.txt") == "one\nII\nthree\n"
+    assert hops(project)[1:] == [(head(), True, [SUCCESS]), (head(NEW, MAIN), True, [SUCCESS])]
+    assert len(project.items(f"/commits/{topic}/statuses")) == 1
+
+
+def test_a_broken_configuration_is_reported_once_on_its_commit(project, server):
+    broken = project.git.commit(MAIN, {"mergebot.yml": "forward: {vai: push}\n"})
+    project.push(MAIN)
+    server.wait_for(lambda: project.items(f"/commits/{broken}/statuses"))
+
+    assert server.deliver_push(MAIN, project.name) == 202
+    server.settle()
+
+    [status] = project.items(f"/commits/{broken}/statuses")
+    assert status["status"] == "failure" and "vai" in status["description"]

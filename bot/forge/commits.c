@@ -1,5 +1,5 @@
-/* What GitHub keeps beside a commit: its statuses and its author's account. */
-#include "bot/forge/github.h"
+/* What a forge keeps beside a commit: its statuses and its author's account. */
+#include "bot/forge/common.h"
 #include "rules/text.h"
 
 enum {
@@ -18,9 +18,15 @@ static char *fit_description(const char *description)
     return g_strstrip(mb_text_shorten(narrow->str, DESCRIPTION_LIMIT));
 }
 
+const char *mb_common_status_state(const json_t *status)
+{
+    const char *state = mb_json_get_text(status, "state");
+    return state ? state : mb_json_get_text(status, "status"); /* Gitea takes the one and gives the other */
+}
+
 typedef struct {
     MbForge *forge;
-    const char *commit;
+    MbOid commit;
     const char *context;
     const char *state;
     const char *description;
@@ -29,29 +35,28 @@ typedef struct {
 static bool look_for_status(void *context, bool *done, GError **error)
 {
     const Status *wanted = context;
-    g_autofree char *path = g_strconcat("/commits/", wanted->commit, "/statuses?per_page=100", NULL);
-    g_autoptr(MbReply) reply = mb_rest_get_all(wanted->forge->rest, path, error);
-    if (!mb_reply_check(reply, error))
+    g_autoptr(json_t) statuses = wanted->forge->operations->list_statuses(wanted->forge, wanted->commit, error);
+    if (!statuses)
         return false;
     *done = false;
-    for (size_t i = 0; i < json_array_size(reply->json); i++) { /* newest first */
-        const json_t *item = json_array_get(reply->json, i);
+    for (size_t i = 0; i < json_array_size(statuses); i++) {
+        const json_t *item = json_array_get(statuses, i);
         const char *name = mb_json_get_text(item, "context");
         if (!name || g_ascii_strcasecmp(name, wanted->context) != 0)
             continue;
         const char *description = mb_json_get_text(item, "description");
-        *done = g_strcmp0(mb_json_get_text(item, "state"), wanted->state) == 0 &&
+        *done = g_strcmp0(mb_common_status_state(item), wanted->state) == 0 &&
                 g_str_equal(description ? description : "", wanted->description);
         break;
     }
     return true;
 }
 
-bool mb_github_set_status(MbForge *forge, MbOid commit, const char *context, MbMark mark, const char *description,
-                          GError **error)
+bool mb_forge_set_status(MbForge *forge, MbOid commit, const char *context, MbMark mark, const char *description,
+                         GError **error)
 {
     g_autofree char *fitted = fit_description(description);
-    Status status = { forge, commit.hex, context, mark == MB_MARK_SUCCESS ? "success" : "failure", fitted };
+    Status status = { forge, commit, context, mark == MB_MARK_SUCCESS ? "success" : "failure", fitted };
     bool done = false;
     if (!look_for_status(&status, &done, error))
         return false;
@@ -67,9 +72,9 @@ bool mb_github_set_status(MbForge *forge, MbOid commit, const char *context, MbM
 }
 
 /* Asks for a list of one, since the commit itself would come with its whole diff. */
-bool mb_github_find_author(MbForge *forge, MbOid commit, char **login, GError **error)
+bool mb_forge_find_author(MbForge *forge, MbOid commit, char **login, GError **error)
 {
-    g_autofree char *path = g_strconcat("/commits?per_page=1&sha=", commit.hex, NULL);
+    g_autofree char *path = g_strconcat("/commits?", forge->operations->one_commit_query, "&sha=", commit.hex, NULL);
     g_autoptr(MbReply) reply = mb_rest_get(forge->rest, path, error);
     if (!mb_reply_check(reply, error))
         return false;
