@@ -11,6 +11,7 @@ static const MbForgeOperations operations = {
     .merge_pull = mb_gitea_merge_pull,
     .list_statuses = mb_gitea_list_statuses,
     .one_commit_query = "limit=1&stat=false&files=false&verification=false",
+    .drafts_by_title = true,
     .read_landing = mb_gitea_read_landing,
     .fast_forward_pull = mb_gitea_fast_forward_pull,
     .mark_merged = mb_gitea_mark_merged,

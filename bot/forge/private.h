@@ -17,6 +17,7 @@ typedef struct {
     /* Returns an array of a commit's statuses, in which the first of each context is its newest. */
     json_t *(*list_statuses)(MbForge *forge, MbOid commit, GError **error);
     const char *one_commit_query; /* makes a list of commits as short as it can be */
+    bool drafts_by_title;         /* a prefix of the title is what makes a draft */
     /* NULL for a forge that notices every pushed merge by itself. */
     bool (*read_landing)(MbForge *forge, MbLanding *landing, GError **error);
     bool (*fast_forward_pull)(MbForge *forge, const MbPull *pull, MbFastForward move, MbAnswer *answer, GError **error);

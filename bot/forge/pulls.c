@@ -183,6 +183,8 @@ static bool patch_pull(MbForge *forge, const MbPull *pull, const json_t *body, G
 bool mb_forge_edit_pull(MbForge *forge, const MbPull *pull, MbWords words, GError **error)
 {
     g_autoptr(json_t) body = pack_words(words);
+    if (pull->is_draft && forge->operations->drafts_by_title) /* a new title would undo a person's hold */
+        json_object_del(body, "title");
     return patch_pull(forge, pull, body, error);
 }
 
