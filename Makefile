@@ -72,7 +72,8 @@ unit: $(UNIT_TESTS)
 
 check: export GITHUB_WEBHOOK_EXAMPLES := $(abspath $(WEBHOOK_EXAMPLES))
 check: $(BUILD)/mergebot unit
-	MERGEBOT=$(abspath $<) GITHUB_OPENAPI=$(abspath $(OPENAPI)) $(PYTHON) -m pytest -q -n $(JOBS) $(PYTEST_ARGS)
+	MERGEBOT=$(abspath $<) GITHUB_OPENAPI=$(abspath $(OPENAPI)) $(PYTHON) -m pytest -q -rfEs -n $(JOBS) \
+		--dist loadgroup $(PYTEST_ARGS)
 
 $(OPENAPI): tests/standin/routes.py tests/standin/contract.py
 	@mkdir -p $(@D)

@@ -1,10 +1,20 @@
 """Fixtures: a repository that is its own remote, one on the GitHub stand-in, and the bot for each."""
+import os
+
 import pytest
 
 from standin import GitHub
 from support.bot import Bot
 from support.repo import Repo
 from support.server import Server
+
+
+def pytest_sessionfinish(session):
+    """With NO_SKIPS set, as in CI, a skipped test fails the run."""
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if os.environ.get("NO_SKIPS") and reporter and reporter.stats.get("skipped"):
+        reporter.write_line("\nNO_SKIPS is set, so the skipped tests fail this run", red=True)
+        session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
 
 
 @pytest.fixture
