@@ -63,7 +63,9 @@ static bool read_rule(MbForge *forge, const json_t *branch, json_t **rule, GErro
     g_autofree char *name = mb_rest_escape(mb_json_get_text(branch, "effective_branch_protection_name"));
     g_autofree char *path = g_strconcat("/branch_protections/", name, NULL);
     g_autoptr(MbReply) reply = mb_rest_get(forge->rest, path, error);
-    if (reply && (reply->status == MB_REPLY_FORBIDDEN || reply->status == MB_REPLY_NOT_FOUND))
+    if (!reply)
+        return false;
+    if (reply->status == MB_REPLY_FORBIDDEN || reply->status == MB_REPLY_NOT_FOUND)
         return true;
     if (!mb_reply_check(reply, error))
         return false;
