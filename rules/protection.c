@@ -23,8 +23,8 @@ void mb_protection_clear(MbProtection *protection)
 
 static bool is_as_well_protected(const MbProtection *source, const MbProtection *target)
 {
-    if ((target->rules & MB_RULE_UNKNOWN) || (target->rules & GATES & ~source->rules) ||
-        source->approvals < target->approvals)
+    if ((target->rules & MB_RULE_UNKNOWN) || (source->anyone_may_create && (target->rules & GATES)) ||
+        (target->rules & GATES & ~source->rules) || source->approvals < target->approvals)
         return false;
     for (char **check = target->checks; check && *check; check++)
         if (!source->checks || !g_strv_contains((const char *const *)source->checks, *check))

@@ -20,8 +20,9 @@ typedef struct {
     unsigned rules;   /* MbRule bits: all that are in force */
     unsigned binding; /* those of them that the bot has no right to bypass by pushing */
     unsigned approvals;
-    bool may_be_stale; /* a protected branch's rules, as cached: one may have been added since */
-    GStrv checks;      /* names of the required checks; may be NULL */
+    bool may_be_stale;      /* a protected branch's rules, as cached: one may have been added since */
+    bool anyone_may_create; /* rules by pattern also cover a branch that a writer has just made from anything */
+    GStrv checks;           /* names of the required checks; may be NULL */
 } MbProtection;
 
 void mb_protection_clear(MbProtection *protection);

@@ -63,6 +63,16 @@ void mb_forge_set_installation(MbForge *forge, int64_t installation)
     mb_rest_set_holder(forge->rest, holder);
 }
 
+void mb_forge_keep_name(MbForge *forge)
+{
+    mb_rest_keep_name(forge->rest);
+}
+
+const char *mb_forge_get_new_name(const MbForge *forge)
+{
+    return mb_rest_get_new_name(forge->rest);
+}
+
 bool mb_forge_read_protection(MbForge *forge, const char *branch, bool fresh, MbProtection *protection, GError **error)
 {
     return forge->operations->read_protection(forge, branch, fresh, protection, error);

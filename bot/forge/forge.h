@@ -88,6 +88,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbForge, mb_forge_free)
 /* Says that the token is one of an App's @installation, so that what is cached outlives it. */
 void mb_forge_set_installation(MbForge *forge, int64_t installation);
 
+/* From now on, a call that meets a rename fails instead of following it; the second then lends the new OWNER/NAME. */
+void mb_forge_keep_name(MbForge *forge);
+const char *mb_forge_get_new_name(const MbForge *forge);
+
 /* Reads a branch's protection. One call checks that the cached rules still fit, unless @fresh asks for them anew. */
 bool mb_forge_read_protection(MbForge *forge, const char *branch, bool fresh, MbProtection *protection, GError **error);
 

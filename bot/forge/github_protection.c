@@ -12,7 +12,9 @@ typedef struct {
     unsigned rules;
     unsigned binding;
     unsigned approvals;
-    json_t *checks; /* an object whose keys are the names */
+    char *ref;        /* the branch's full name */
+    bool is_reserved; /* its creation is restricted, or a ruleset names this very branch */
+    json_t *checks;   /* an object whose keys are the names */
 } Tally;
 
 static const struct {
@@ -95,8 +97,18 @@ static unsigned read_rule(Tally *tally, const char *type, const json_t *paramete
     return rules;
 }
 
+static bool names_branch(const json_t *ruleset, const char *ref)
+{
+    const json_t *names =
+        json_object_get(json_object_get(json_object_get(ruleset, "conditions"), "ref_name"), "include");
+    for (size_t i = 0; i < json_array_size(names); i++)
+        if (g_strcmp0(json_string_value(json_array_get(names, i)), ref) == 0)
+            return true;
+    return false;
+}
+
 /* Asks once for each ruleset: @known maps the paths asked so far to the answer. One that is hidden binds. */
-static bool read_bypass(MbForge *forge, json_int_t id, json_t *known, bool *may_bypass, GError **error)
+static bool read_bypass(MbForge *forge, json_int_t id, json_t *known, Tally *tally, bool *may_bypass, GError **error)
 {
     g_autofree char *path = g_strdup_printf("/rulesets/%" JSON_INTEGER_FORMAT, id);
     if (id > 0 && !json_object_get(known, path)) {
@@ -105,6 +117,7 @@ static bool read_bypass(MbForge *forge, json_int_t id, json_t *known, bool *may_
             return false;
         if (!is_hidden(reply) && !json_is_object(reply->json))
             return mb_reply_fail_nonsense(reply, "a ruleset", error);
+        tally->is_reserved |= names_branch(reply->json, tally->ref);
         const char *right = mb_json_get_text(reply->json, "current_user_can_bypass");
         json_object_set_new(known, path, json_boolean(!g_strcmp0(right, "always") || !g_strcmp0(right, "exempt")));
     }
@@ -134,9 +147,10 @@ static bool read_rulesets(MbForge *forge, const char *branch_part, bool is_prote
         unsigned rules = read_rule(tally, type, json_object_get(rule, "parameters"));
         json_int_t ruleset = json_integer_value(json_object_get(rule, "ruleset_id"));
         bool may_bypass = false;
-        if (rules && !read_bypass(forge, ruleset, known, &may_bypass, error))
+        if (rules && !read_bypass(forge, ruleset, known, tally, &may_bypass, error))
             return false;
         add_rules(tally, rules, !may_bypass);
+        tally->is_reserved |= g_str_equal(type, "creation");
     }
     return true;
 }
@@ -185,6 +199,7 @@ static bool read_classic(MbForge *forge, const char *branch_part, const json_t *
         rules |= MB_RULE_LINEAR_HISTORY;
     if (json_is_true(switch_of(json, "required_signatures")))
         rules |= MB_RULE_SIGNATURES;
+    tally->is_reserved |= json_is_true(switch_of(json, "block_creations"));
     add_rules(tally, rules, !is_admin || json_is_true(switch_of(json, "enforce_admins")));
     return true;
 }
@@ -200,7 +215,8 @@ static json_t *read_anew(MbForge *forge, const char *branch_part, const json_t *
         return NULL;
     }
     g_autoptr(json_t) checks = json_object();
-    Tally tally = { .checks = checks };
+    g_autofree char *ref = g_strconcat("refs/heads/", mb_json_get_text(branch, "name"), NULL);
+    Tally tally = { .ref = ref, .checks = checks };
     if (json_is_false(json_object_get(repository->json, "allow_merge_commit")))
         add_rules(&tally, MB_RULE_NO_MERGE_METHOD, false);
 
@@ -211,8 +227,8 @@ static json_t *read_anew(MbForge *forge, const char *branch_part, const json_t *
     if (!read_rulesets(forge, branch_part, is_protected, is_classic, &tally, error) ||
         (is_classic && !read_classic(forge, branch_part, summary, is_admin, &tally, error)))
         return NULL;
-    return json_pack("{s:i, s:i, s:i, s:O}", "rules", (int)tally.rules, "binding", (int)tally.binding, "approvals",
-                     (int)tally.approvals, "checks", checks);
+    return json_pack("{s:i, s:i, s:i, s:O, s:b}", "rules", (int)tally.rules, "binding", (int)tally.binding, "approvals",
+                     (int)tally.approvals, "checks", checks, "reserved", tally.is_reserved);
 }
 
 /* Returns false, and leaves @protection alone, if @rules is NULL or damaged. */
@@ -228,7 +244,10 @@ static bool unpack(json_t *rules, MbProtection *protection)
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
     for (void *check = json_object_iter(checks); check; check = json_object_iter_next(checks, check))
         g_strv_builder_add(names, json_object_iter_key(check));
-    *protection = (MbProtection){ .rules = all, .binding = binding, .approvals = approvals };
+    *protection = (MbProtection){ .rules = all,
+                                  .binding = binding,
+                                  .approvals = approvals,
+                                  .anyone_may_create = !json_is_true(json_object_get(rules, "reserved")) };
     if (json_object_size(checks) > 0)
         protection->checks = g_strv_builder_end(names);
     return true;

@@ -26,6 +26,8 @@ struct MbRest {
     GStrv headers;
     gint64 last_write; /* monotonic; 0 before the first */
     bool asking_name;
+    bool keeps_name;
+    char *new_name; /* with keeps_name: what it turned out to be called */
 };
 
 MbRest *mb_rest_new(const char *api, const char *name, const char *token, const char *const *headers)
@@ -54,6 +56,7 @@ void mb_rest_free(MbRest *rest)
     mb_http_free(rest->http);
     g_free(rest->api);
     g_free(rest->name);
+    g_free(rest->new_name);
     g_free(rest->token);
     g_free(rest->identity);
     g_strfreev(rest->headers);
@@ -68,6 +71,16 @@ const char *mb_rest_get_api(const MbRest *rest)
 const char *mb_rest_get_name(const MbRest *rest)
 {
     return rest->name;
+}
+
+void mb_rest_keep_name(MbRest *rest)
+{
+    rest->keeps_name = true;
+}
+
+const char *mb_rest_get_new_name(const MbRest *rest)
+{
+    return rest->new_name;
 }
 
 const char *mb_rest_get_identity(const MbRest *rest)
@@ -158,6 +171,11 @@ static bool learn_name(MbRest *rest, GError **error)
     const char *name = mb_json_get_text(reply->json, "full_name");
     if (!name || !mb_pattern_test(full_name, name))
         return mb_reply_fail_nonsense(reply, "a repository", error);
+    if (g_ascii_strcasecmp(name, rest->name) != 0 && rest->keeps_name) {
+        g_free(rest->new_name);
+        rest->new_name = g_strdup(name);
+        return mb_fail(error, MB_ERROR_FORGE, "%s is now called %s", rest->name, name);
+    }
     if (g_ascii_strcasecmp(name, rest->name) != 0) {
         mb_log(MB_LOG_WARNING, "%s is now called %s; update the remote or --repo", rest->name, name);
         g_free(rest->name);

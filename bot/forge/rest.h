@@ -29,6 +29,10 @@ const char *mb_rest_get_api(const MbRest *rest);
 /* The repository's OWNER/NAME. A call that meets a rename changes it, which ends the loan. */
 const char *mb_rest_get_name(const MbRest *rest);
 
+/* As their namesakes in forge.h. */
+void mb_rest_keep_name(MbRest *rest);
+const char *mb_rest_get_new_name(const MbRest *rest);
+
 /* A hash of the API, the repository and the token: what was learnt with one token may not hold for another. */
 const char *mb_rest_get_identity(const MbRest *rest);
 

@@ -10,7 +10,12 @@
 
 #include "bot/git/history.h"
 #include "bot/git/merge.h"
+#include "rules/chain/messages.h"
 #include "rules/text.h"
+
+enum {
+    VOUCHING_HISTORY = 1000
+};
 
 typedef struct {
     MbProject *project;
@@ -44,6 +49,21 @@ static bool fail_impossible(const Delivery *d, const char *why, GError **error)
     return mb_fail(error, MB_ERROR_FORGE, "cannot merge into '%s': %s", d->proposal->target, why);
 }
 
+/* Once a source has been merged forward, what it was created with has been through review. */
+static bool vouch_by_history(Delivery *d, MbProtection *source, GError **error)
+{
+    const MbRange recent = { .tip = d->proposal->target_tip, .first_parent = true, .limit = VOUCHING_HISTORY };
+    g_autoptr(GPtrArray) commits = mb_history_list(d->project->repo, recent, error);
+    for (guint i = 0; commits && i < commits->len && source->anyone_may_create; i++) {
+        const MbCommit *commit = commits->pdata[i];
+        if (commit->parent_count < 2)
+            continue;
+        g_auto(MbMergeNames) names = mb_merge_names_read(commit->message);
+        source->anyone_may_create = g_strcmp0(names.source, d->change->source) != 0;
+    }
+    return commits != NULL;
+}
+
 static bool choose_way(Delivery *d, bool fresh, GError **error)
 {
     MbForge *forge = d->project->forge;
@@ -54,6 +74,8 @@ static bool choose_way(Delivery *d, bool fresh, GError **error)
         return false;
     if (mb_protection_needs_source(&target, bypass) &&
         !mb_forge_read_protection(forge, d->change->source, true, &source, error))
+        return false;
+    if (source.anyone_may_create && source.rules && !vouch_by_history(d, &source, error))
         return false;
     g_clear_pointer(&d->way_reason, g_free);
     d->way = mb_protection_choose_way(&target, &source, bypass, &d->way_reason);

@@ -129,9 +129,14 @@ bool mb_preview(MbProject *project, const MbChain *chain, const MbPull *pull, ch
     int link = mb_chain_find(chain, pull->base);
     g_autoptr(MbRoute) route = link < 0 ? NULL : mb_route_through(chain, pull->base, NULL);
     *verdict = NULL;
-    if (pull->state != MB_PULL_OPEN || !route || route->hops->len == 0 ||
-        ((const MbLink *)chain->links->pdata[link])->state == MB_STATE_CLOSED)
+    if (pull->state != MB_PULL_OPEN)
         return true;
+    /* Where the status can fail it may be required, and then its absence would block. */
+    if (!route || route->hops->len == 0 || ((const MbLink *)chain->links->pdata[link])->state == MB_STATE_CLOSED ||
+        g_str_has_prefix(pull->head, MB_BOT_BRANCH_PREFIX "forward/"))
+        return project->config->forward.preview != MB_PREVIEW_FAIL ||
+               mb_forge_set_status(project->forge, pull->head_commit, CONTEXT, MB_MARK_SUCCESS, "Nothing to foresee",
+                                   error);
 
     g_auto(Walk) walk = { .project = project, .paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) };
     g_autofree char *ref = g_strdup_printf("refs/pull/%" G_GINT64_FORMAT "/head", pull->number);

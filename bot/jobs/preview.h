@@ -5,5 +5,6 @@
 #include "rules/chain/chain.h"
 
 /* Sets the status `mergebot/forward` on its head, and stores those words in *verdict. Stores NULL where there is
- * nothing to say: it is closed, or its base flows nowhere. Afterwards, @project can no longer fetch or push. */
+ * nothing to say: it is closed or a forward itself, or its base flows nowhere. Afterwards, @project can no longer fetch
+ * or push. */
 bool mb_preview(MbProject *project, const MbChain *chain, const MbPull *pull, char **verdict, GError **error);

@@ -38,9 +38,9 @@ static void order_for_repository(GArray *orders, const MbEvent *event, const cha
         order(orders, event, MB_JOB_SYNC, "", NULL);
         break;
     case MB_EVENT_PULL:
-        if (is_bots(event->branch) && event->action != MB_ACTION_OTHER)
-            order(orders, event, event->action == MB_ACTION_CLOSED ? MB_JOB_SYNC : MB_JOB_RECHECK, "", NULL);
-        else if (event->action == MB_ACTION_OPENED || event->action == MB_ACTION_UPDATED)
+        if (is_bots(event->branch) && (event->action == MB_ACTION_OPENED || event->action == MB_ACTION_CLOSED))
+            order(orders, event, MB_JOB_SYNC, "", NULL);
+        if (event->action == MB_ACTION_OPENED || event->action == MB_ACTION_UPDATED)
             order(orders, event, MB_JOB_PREVIEW, pull, NULL);
         break;
     case MB_EVENT_REVIEW:
@@ -64,6 +64,8 @@ static void order_for_list(GArray *orders, const MbServer *server, const MbEvent
 
 static bool forget_removed(const MbServer *server, const MbEvent *event, GError **error)
 {
+    if (event->removed->len == 1 && event->added->len == 1 && g_str_equal(event->name, "repository"))
+        return mb_store_rename_repo(server->store, event->removed->pdata[0], event->added->pdata[0], error);
     for (guint i = 0; i < event->removed->len; i++)
         if (!mb_store_forget_repos(server->store, event->removed->pdata[i], 0, error))
             return false;

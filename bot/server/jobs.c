@@ -37,6 +37,16 @@ static bool note_installation(MbServer *server, const MbJob *job, int64_t instal
     return !installation || installation == job->installation || mb_store_enqueue(server->store, &order, 1, error);
 }
 
+/* It may now have an owner that is not served, and must never be served under two names at once. */
+static bool follow_rename(const MbVisit *visit, const char *name, GError **error)
+{
+    MbServer *server = visit->server;
+    const MbOrder order = { name, 0, MB_JOB_SYNC, "", NULL, "rename", false };
+    mb_visit_record(visit, "follow a rename", "renamed", name, NULL);
+    return mb_store_rename_repo(server->store, visit->job->repository, name, error) &&
+           (!mb_server_serves(server->settings, name) || mb_store_enqueue(server->store, &order, 1, error));
+}
+
 static bool visit(MbServer *server, const MbJob *job, bool (*act)(const MbVisit *, GError **), GError **error)
 {
     g_autoptr(MbStoredRepo) stored = NULL;
@@ -59,8 +69,12 @@ static bool visit(MbServer *server, const MbJob *job, bool (*act)(const MbVisit 
     g_autoptr(GError) fault = NULL;
     g_autoptr(MbProject) project = mb_project_fetch(&place, &fault);
     const MbVisit look = { server, job, project, before };
+    if (project)
+        mb_forge_keep_name(project->forge);
     if (project && act(&look, &fault))
         return true;
+    if (project && mb_forge_get_new_name(project->forge))
+        return follow_rename(&look, mb_forge_get_new_name(project->forge), error);
     if (g_error_matches(fault, MB_ERROR, MB_ERROR_FORGE))
         mb_account_drop_token(server->account, job->repository);
     g_propagate_error(error, g_steal_pointer(&fault));

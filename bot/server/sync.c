@@ -11,9 +11,15 @@
 #include "bot/jobs/remind.h"
 #include "bot/server/metrics.h"
 #include "bot/server/server.h"
+#include "bot/sys/log.h"
+#include "rules/text.h"
 
 #define UP_TO_DATE "up-to-date"
 #define BACKLOG "backlog"
+
+enum {
+    NEW_BRANCH_SECONDS = 60 * 60 /* how long before its push a new branch's last commit may have been made */
+};
 
 typedef struct {
     const MbVisit *visit;
@@ -35,6 +41,10 @@ static bool pause_repository(Sync *sync, const char *why, bool is_broken, GError
             return false;
         mb_visit_record(visit, "read the settings", is_broken ? "paused" : "idle", why, NULL);
     }
+    for (guint i = 0; is_broken && i < visit->before->links->len; i++) {
+        const MbStandingLink *link = visit->before->links->pdata[i];
+        mb_standing_add_link(sync->standing, link->name, link->state);
+    }
     sync->standing->paused = g_strdup(why);
     sync->standing->is_broken = is_broken;
     return save(sync, error);
@@ -50,25 +60,53 @@ static GHashTable *copy_backlog(GHashTable *backlog)
     return copy;
 }
 
-/* Takes in the links, and keeps in the backlog those that are as they were. */
+static bool was_link(const MbStanding *standing, const char *name)
+{
+    for (guint i = 0; i < standing->links->len; i++)
+        if (g_str_equal(((const MbStandingLink *)standing->links->pdata[i])->name, name))
+            return true;
+    return false;
+}
+
+static bool is_backlog(const MbVisit *visit, const MbLink *link)
+{
+    const MbStanding *before = visit->before;
+    bool turns_it_on = !before->backlog && before->paused && g_strcmp0(link->name, visit->project->default_branch) == 0;
+    if (!turns_it_on && g_strv_contains((const char *const *)visit->job->hints, link->name))
+        return false;
+    if (!before->backlog || g_strcmp0(g_hash_table_lookup(before->backlog, link->name), link->tip.hex) == 0)
+        return true;
+    /* An old branch that a change of the settings has brought into the chain. */
+    return !was_link(before, link->name) && link->time < before->time - NEW_BRANCH_SECONDS;
+}
+
 static void note_links(Sync *sync, const MbChain *chain)
 {
     static const char *const states[] = {
         [MB_STATE_OPEN] = "open", [MB_STATE_FROZEN] = "frozen", [MB_STATE_CLOSED] = "closed"
     };
-    g_autoptr(GHashTable) former = g_steal_pointer(&sync->standing->backlog);
+    g_clear_pointer(&sync->standing->backlog, g_hash_table_unref);
     sync->standing->backlog = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     for (guint i = 0; i < chain->links->len; i++) {
         const MbLink *link = chain->links->pdata[i];
         mb_standing_add_link(sync->standing, link->name, states[link->state]);
-        if ((!former || g_strcmp0(g_hash_table_lookup(former, link->name), link->tip.hex) == 0) &&
-            !g_strv_contains((const char *const *)sync->visit->job->hints, link->name))
+        if (is_backlog(sync->visit, link))
             g_hash_table_insert(sync->standing->backlog, g_strdup(link->name), g_strdup(link->tip.hex));
     }
 }
 
+/* A stop that has no pull request would otherwise show on the operator's page alone. */
+static void tell_maintainers(Sync *sync, const MbStandingHop *hop)
+{
+    g_autofree char *line = mb_text_line(hop->reason);
+    g_autoptr(GError) error = NULL;
+    if (!mb_forge_set_status(sync->visit->project->forge, hop->source_tip, "mergebot/chain", MB_MARK_FAILURE, line,
+                             &error))
+        mb_log(MB_LOG_WARNING, "cannot report that the chain has stopped: %s", error->message);
+}
+
 /* Adds @hop to the standing with what is known of it from before, and audits it if it is news. */
-static MbStandingHop *note_hop(Sync *sync, MbStandingHop hop, const char *outcome)
+static MbStandingHop *note_hop(Sync *sync, MbStandingHop hop, const char *outcome, bool is_stuck_unseen)
 {
     const MbStandingHop *before = mb_standing_find_hop(sync->visit->before, hop.source, hop.target);
     bool is_behind = !g_str_equal(hop.status, UP_TO_DATE);
@@ -85,13 +123,15 @@ static MbStandingHop *note_hop(Sync *sync, MbStandingHop hop, const char *outcom
         mb_visit_record(sync->visit, what, outcome, hop.reason, hop.url);
         mb_metrics_count(MB_COUNT_FORWARDS, outcome);
     }
+    if (is_stuck_unseen && (is_news || !before || !mb_oid_equal(before->source_tip, hop.source_tip)))
+        tell_maintainers(sync, &hop);
     return mb_standing_add_hop(sync->standing, &hop);
 }
 
 static void note_plainly(Sync *sync, const MbHop *hop, MbOid source_tip, const char *status, const char *reason)
 {
     const MbStandingHop known = { hop->source, hop->target, (char *)status, (char *)reason, .source_tip = source_tip };
-    note_hop(sync, known, status);
+    note_hop(sync, known, status, g_str_equal(status, mb_status_get_name(MB_STATUS_FAILED)));
 }
 
 static void note_failure(Sync *sync, const MbResult *result)
@@ -116,7 +156,7 @@ static void forward(Sync *sync, const MbHop *hop, MbOid source_tip)
                                  .source_tip = source_tip,
                                  .pull = result->pull_number,
                                  .url = result->pull_url };
-    MbStandingHop *noted = note_hop(sync, seen, outcome);
+    MbStandingHop *noted = note_hop(sync, seen, outcome, result->status == MB_STATUS_CONFLICT && !result->pull_number);
     if (result->stale && mb_status_has_landed(result->status))
         mb_visit_record(sync->visit, "correct stale versions", "proposed", result->stale->reason,
                         result->stale->pull_url);
@@ -149,6 +189,8 @@ static bool take_hop(Sync *sync, const MbHop *hop, GError **error)
         "it was behind when the server first looked; `mergebot forward %s`, or the next push, forwards it",
         hop->source);
 
+    if (has_arrived)
+        g_hash_table_remove(sync->standing->backlog, hop->source);
     if (is_under_way || !(is_old || (has_arrived && was_in_step)))
         forward(sync, hop, source);
     else

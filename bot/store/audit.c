@@ -3,6 +3,7 @@
 
 enum {
     DAY = 24 * 60 * 60,
+    FORMER_REPO_DAYS = 30,
     DELIVERY_DAYS = 7, /* the longest that GitHub offers to send one again */
     PRUNED_AT_ONCE = 500,
 };
@@ -81,6 +82,10 @@ bool mb_store_prune(MbStore *store, int audit_days, GError **error)
 {
     return drop_old(store, "DELETE FROM audit WHERE id IN (SELECT id FROM audit WHERE time < $1 LIMIT $2)", audit_days,
                     error) &&
+           drop_old(store,
+                    "DELETE FROM former_repos WHERE repo_key IN (SELECT repo_key FROM former_repos WHERE time < $1 "
+                    "LIMIT $2)",
+                    FORMER_REPO_DAYS, error) &&
            drop_old(store, "DELETE FROM deliveries WHERE id IN (SELECT id FROM deliveries WHERE time < $1 LIMIT $2)",
                     DELIVERY_DAYS, error);
 }

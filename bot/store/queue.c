@@ -14,6 +14,11 @@ static void join(MbSql *sql, MbJob *waiting, const MbJob *later)
 {
     if (waiting->is_background && !later->is_background)
         mb_sql_run(sql, MB_SQL("UPDATE jobs SET is_background = 0 WHERE id = $1", MB_INT(waiting->id)));
+    /* One hop that keeps failing must not hold up a push to another branch. A crash or a rate limit does. */
+    if (later->hints[0] && waiting->attempts > 0 && waiting->crashes == 0 && waiting->due_us > g_get_real_time())
+        mb_sql_run(sql, MB_SQL("UPDATE jobs SET due_us = $2 WHERE id = $1 AND NOT EXISTS"
+                               " (SELECT 1 FROM pauses WHERE installation = jobs.installation AND until_us > $2)",
+                               MB_INT(waiting->id), MB_INT(g_get_real_time())));
     mb_job_absorb(waiting, later);
     g_autofree char *hints = g_strjoinv("\n", waiting->hints);
     g_autofree char *causes = g_strjoinv("\n", waiting->causes);

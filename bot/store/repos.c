@@ -25,7 +25,8 @@ int64_t mb_repos_note(MbSql *sql, const char *name, int64_t installation)
 {
     if (!*name)
         return installation;
-    if (mb_sql_run(sql, MB_SQL("INSERT INTO repos VALUES (LOWER($1), $1, $2, NULL) ON CONFLICT (repo_key) "
+    if (mb_sql_run(sql, MB_SQL("INSERT INTO repos VALUES (LOWER($1), $1, $2,"
+                               " (SELECT state FROM former_repos WHERE repo_key = LOWER($1))) ON CONFLICT (repo_key) "
                                "DO UPDATE SET installation = $2 WHERE $2 NOT IN (0, repos.installation)",
                                MB_TEXT(name), MB_INT(installation))))
         mb_sql_run(sql, MB_SQL("UPDATE jobs SET installation = $2 WHERE repo_key = LOWER($1)", MB_TEXT(name),
@@ -70,17 +71,47 @@ bool mb_store_save_state(MbStore *store, const MbJob *job, const char *state, GE
     return mb_sql_end(sql, error);
 }
 
+#define KEEP_STATE " AND state IS NOT NULL ON CONFLICT (repo_key) DO UPDATE SET state = excluded.state, time = $2"
+
+/* Keeps its state for whichever repository next turns up as @heir. */
+static void forget(MbSql *sql, const char *name, const char *heir)
+{
+    mb_sql_run(
+        sql,
+        MB_SQL("INSERT INTO former_repos SELECT LOWER($3), state, $2 FROM repos WHERE repo_key = LOWER($1)" KEEP_STATE,
+               MB_TEXT(name), MB_INT(mb_store_now()), MB_TEXT(heir)));
+    mb_sql_run(sql, MB_SQL("DELETE FROM jobs WHERE repo_key = LOWER($1) AND state <> $2", MB_TEXT(name),
+                           MB_INT(MB_JOB_RUNNING)));
+    mb_sql_run(sql, MB_SQL("DELETE FROM repos WHERE repo_key = LOWER($1)", MB_TEXT(name)));
+}
+
 bool mb_store_forget_repos(MbStore *store, const char *name, int64_t installation, GError **error)
 {
     MbSql *sql = mb_sql_begin_write(store->database);
     if (name) {
-        mb_sql_run(sql, MB_SQL("DELETE FROM jobs WHERE repo_key = LOWER($1) AND state <> $2", MB_TEXT(name),
-                               MB_INT(MB_JOB_RUNNING)));
-        mb_sql_run(sql, MB_SQL("DELETE FROM repos WHERE repo_key = LOWER($1)", MB_TEXT(name)));
+        forget(sql, name, name);
     } else {
+        mb_sql_run(
+            sql,
+            MB_SQL("INSERT INTO former_repos SELECT repo_key, state, $2 FROM repos WHERE installation = $1" KEEP_STATE,
+                   MB_INT(installation), MB_INT(mb_store_now())));
         mb_sql_run(sql, MB_SQL("DELETE FROM jobs WHERE installation = $1 AND repo_key <> '' AND state <> $2",
                                MB_INT(installation), MB_INT(MB_JOB_RUNNING)));
         mb_sql_run(sql, MB_SQL("DELETE FROM repos WHERE installation = $1", MB_INT(installation)));
     }
+    return mb_sql_end(sql, error);
+}
+
+bool mb_store_rename_repo(MbStore *store, const char *name, const char *new_name, GError **error)
+{
+    MbSql *sql = mb_sql_begin_write(store->database);
+    /* The new name may have had a first look already, and have taken news for backlog. */
+    mb_sql_run(
+        sql,
+        MB_SQL(
+            "UPDATE repos SET state = COALESCE((SELECT state FROM repos AS old WHERE old.repo_key = LOWER($1)), state)"
+            " WHERE repo_key = LOWER($2)",
+            MB_TEXT(name), MB_TEXT(new_name)));
+    forget(sql, name, new_name);
     return mb_sql_end(sql, error);
 }

@@ -5,6 +5,7 @@
  * hold one to a line. Times are in seconds, or in microseconds where the name ends in _us. */
 static const char *const migrations[] = {
     "CREATE TABLE repos (repo_key TEXT PRIMARY KEY, name TEXT NOT NULL, installation BIGINT NOT NULL, state TEXT);"
+    "CREATE TABLE former_repos (repo_key TEXT PRIMARY KEY, state TEXT NOT NULL, time BIGINT NOT NULL);"
 
     "CREATE TABLE jobs (id " MB_SQL_SERIAL_KEY ", state INTEGER NOT NULL, repo_key TEXT NOT NULL,"
     "  repository TEXT NOT NULL, installation BIGINT NOT NULL, kind TEXT NOT NULL, subject TEXT NOT NULL,"

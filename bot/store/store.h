@@ -33,7 +33,7 @@ typedef struct {
     bool is_background;  /* it yields to jobs that are not */
 } MbOrder;
 
-/* Queues a job, or joins the like one that waits, which keeps its place and any backoff. */
+/* Queues a job, or joins the like one that waits, which keeps its place. A hint ends its backoff. */
 bool mb_store_enqueue(MbStore *store, const MbOrder *orders, size_t count, GError **error);
 
 /* The same together with the @delivery's id, all or nothing. One that was seen before stores false in *is_new and
@@ -104,8 +104,12 @@ GPtrArray *mb_store_list_repos(MbStore *store, const char *after, size_t limit, 
 /* Saves the state of @job's repository, unless the job has lost its lease or the repository was forgotten. */
 bool mb_store_save_state(MbStore *store, const MbJob *job, const char *state, GError **error);
 
-/* Forgets one repository or, with a NULL @name, all of an @installation; their waiting and parked jobs too. */
+/* Forgets one repository or, with a NULL @name, all of an @installation; their waiting and parked jobs too. One that
+ * comes back within 30 days has its state again. */
 bool mb_store_forget_repos(MbStore *store, const char *name, int64_t installation, GError **error);
+
+/* Forgets @name, and hands its state to @new_name. */
+bool mb_store_rename_repo(MbStore *store, const char *name, const char *new_name, GError **error);
 
 /* --- The audit log --- */
 

@@ -205,3 +205,16 @@ def test_a_dry_run_foresees_the_wait(hosted, hosted_bot, reviews, status):
     hosted.protect(TARGET, pull_request=True, reviews=reviews)
 
     assert hosted_bot.forward(SOURCE, "--dry-run").statuses == hosted_bot.forward(SOURCE).statuses == [status]
+
+
+def test_a_source_that_anyone_could_have_created_is_reviewed_once(origin, github, hosted, hosted_bot):
+    for branch in (SOURCE, TARGET):
+        hosted.protect(branch, reviews=1, bypass=["mergebot"], by_pattern=True)
+    assert hosted_bot.forward(SOURCE).statuses == ["waiting"]
+    github.user("reviewer")
+    hosted.approve(1, "reviewer")
+    assert hosted_bot.forward(SOURCE).statuses == ["merged"]
+
+    origin.commit(SOURCE, {"more.txt": "more\n"})
+
+    assert hosted_bot.forward(SOURCE).statuses == ["merged"]

@@ -257,3 +257,72 @@ def test_settings_and_the_secret_may_come_from_files_as_editors_save_them(chain,
     assert server.deliver_push(OLD) == 202
 
     server.wait_for(lambda: chain.contains(NEW, fix))
+
+
+def test_a_wrong_list_of_owners_loses_no_push(chain, server):
+    server.start().settle()
+    server.stop()
+    fix = chain.commit(OLD, {"fix.txt": "fixed\n"})
+    server.start(MERGEBOT_OWNERS="acme/other").settle()
+    server.stop()
+
+    server.start(MERGEBOT_OWNERS="acme").settle()
+
+    assert chain.contains(NEW, fix)
+
+
+@pytest.mark.parametrize("name, is_served", [("acme/new", True), ("stranger/app", False)])
+def test_a_rename_is_followed_only_to_a_listed_owner(chain, hosted, server, name, is_served):
+    server.start(MERGEBOT_RECONCILE="off").settle()
+    fix = chain.commit(OLD, {"fix.txt": "fixed\n"})
+    hosted.rename(name)
+
+    server.deliver_push(OLD, "acme/app")
+    server.settle()
+
+    assert chain.contains(NEW, fix) == is_served and '"renamed"' in audit(server)
+
+
+def test_widening_the_settings_causes_no_stampede(chain, server):
+    old = chain.commit("branch-24.10", {"old.txt": "x\n"}, start=OLD)
+    configure(chain, "branches: {skip: branch-24.10}")
+    server.start().settle()
+    configure(chain, "")
+
+    server.deliver_push(MID)
+    server.settle()
+
+    assert not chain.contains(OLD, old) and '"backlog"' in audit(server)
+
+
+def test_the_push_that_turns_it_on_lands_no_backlog(origin, server):
+    origin.commit(NEW, {"next.txt": "next\n"}, start=MID)
+    behind = origin.commit(MID, {"old.txt": "x\n"})
+    server.start().settle()
+    origin.commit(MID, {"mergebot.yml": ""})
+
+    server.deliver_push(MID)
+    server.settle()
+
+    assert not origin.contains(NEW, behind)
+
+
+def test_a_required_preview_does_not_block_the_forward_itself(chain, hosted, live):
+    configure(chain, "forward: {preview: fail}")
+    hosted.protect(MID, checks=["mergebot/forward"])
+    fix = chain.commit(OLD, {"fix.txt": "fixed\n"})
+
+    hosted.notice()
+
+    live.wait_for(lambda: chain.contains(NEW, fix))
+
+
+def test_a_stop_without_a_pull_request_is_told_on_the_commit(chain, hosted, live):
+    chain.git("tag", "v26.02.0", NEW)
+    configure(chain, f"branches: {{states: {{{OLD}: open, {MID}: open}}}}")
+    tip = chain.merge(OLD, "v26.02.0")
+
+    hosted.notice()
+
+    [status] = live.wait_for(lambda: hosted.statuses(tip))
+    assert (status.context, status.state) == ("mergebot/chain", "failure")

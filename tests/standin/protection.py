@@ -24,6 +24,7 @@ class Protection:
     signatures: bool = False
     queue: bool = False
     merge_methods: Sequence[str] | None = None
+    by_pattern: bool = False  # the ruleset covers the branch without naming it
     update: bool = False  # only those who bypass may move the branch
     force_pushes: bool = False
     bypass: Sequence[str] = ()  # logins

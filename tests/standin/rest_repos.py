@@ -105,7 +105,8 @@ def get_ruleset(call: Call) -> Reply:
     bypass = ("always" if ruleset.exempts(call.user, pushing=True)
               else "pull_requests_only" if ruleset.exempts(call.user, pushing=False) else "never")
     body = {"id": ruleset.id, "name": f"Protect {ruleset.branch}", "target": "branch", "enforcement": "active",
-            "conditions": {"ref_name": {"include": [f"refs/heads/{ruleset.branch}"], "exclude": []}},
+            "conditions": {"ref_name": {"include": ["~ALL" if ruleset.by_pattern else f"refs/heads/{ruleset.branch}"],
+                                        "exclude": []}},
             "rules": _rules(ruleset), "current_user_can_bypass": bypass, **_source(call.repo)}
     if call.user.may("admin"):
         body["bypass_actors"] = [{"actor_id": shapes.id_of(login), "actor_type": "User",
