@@ -113,20 +113,24 @@ TEST(hints_and_causes_are_bounded)
     assert_string_equal(job->causes[4], "it's 204");
 }
 
-TEST(a_retry_takes_in_the_job_that_waits_and_keeps_backing_off)
+TEST(a_retry_takes_in_the_job_that_waits_and_backs_off_until_a_push)
 {
     push("a", "1");
     g_autoptr(MbJob) job = claim();
     push("a", "2");
     end(job, MB_END_RETRY, in_an_hour());
-    push("a", "3");
-    assert_queue("Q a 1,2,3");
+    assert_queue("Q a 1,2");
     assert_null(claim());
 
     g_ptr_array_unref(mb_store_retry_jobs(store, job->id, false, NULL));
     g_autoptr(MbJob) again = claim();
     assert_int_equal(again->attempts, 1);
-    assert_int_equal(g_strv_length(again->causes), 3);
+    assert_int_equal(g_strv_length(again->causes), 2);
+
+    end(again, MB_END_RETRY, in_an_hour());
+    push("a", "3");
+    g_autoptr(MbJob) woken = claim();
+    assert_int_equal(g_strv_length(woken->hints), 3);
 }
 
 TEST(a_parked_job_stays_in_sight_until_its_copy_succeeds)
@@ -338,7 +342,7 @@ int main(void)
         STORE_TEST(the_store_is_for_its_owner_alone),
         STORE_TEST(a_burst_is_one_job_and_a_push_during_it_is_another),
         STORE_TEST(hints_and_causes_are_bounded),
-        STORE_TEST(a_retry_takes_in_the_job_that_waits_and_keeps_backing_off),
+        STORE_TEST(a_retry_takes_in_the_job_that_waits_and_backs_off_until_a_push),
         STORE_TEST(a_parked_job_stays_in_sight_until_its_copy_succeeds),
         STORE_TEST(the_copy_of_a_job_that_crashes_rests_first),
         STORE_TEST(repositories_take_turns),
