@@ -11,6 +11,8 @@ from typing import Any
 
 BINARY = os.environ.get("MERGEBOT", str(Path(__file__).parents[2] / "build/mergebot"))
 SANITIZER_EXIT = 99
+# A closed port, so that no test falls through to a real registry.
+NO_REGISTRIES = {f"MERGEBOT_{kind}_URL": "http://127.0.0.1:1" for kind in ("PYPI", "NPM", "CONDA", "MAVEN")}
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,7 @@ class Bot:
             "G_DEBUG": "fatal-warnings",
             "ASAN_OPTIONS": f"exitcode={SANITIZER_EXIT}",
             "UBSAN_OPTIONS": f"exitcode={SANITIZER_EXIT}:print_stacktrace=1",
+            **NO_REGISTRIES,
         }
 
     def start(self, *args: str, env: Mapping[str, str] | None = None) -> subprocess.Popen[str]:
