@@ -30,3 +30,9 @@ typedef struct {
     /* Adds the MbDependencies in @text. Fails with MB_ERROR_CONFIG, as "line 3: …", if it is not of this format. */
     bool (*read)(const char *path, const char *text, GPtrArray *dependencies, GError **error);
 } MbFormat;
+
+/* Lends the part of @path after its last slash. */
+const char *mb_format_file_name(const char *path);
+
+/* The number of bytes that a byte order mark takes at the start of @text. */
+size_t mb_format_bom_length(const char *text);

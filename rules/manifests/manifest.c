@@ -1,0 +1,174 @@
+/* Hands a manifest to the formats that claim it, and splices new ranges into the places that they find. */
+#include "rules/manifests/manifest.h"
+
+#include <string.h>
+
+#include "rules/manifests/formats.h"
+
+/* Where two find the same dependency, the earlier row stands. */
+static const MbFormat *const formats[] = {
+    &mb_format_requirements,
+};
+
+/* Folders that hold other people's code, or samples for tests. */
+static const char *const foreign_folders[] = {
+    "vendor",    "vendored",     "_vendor",      "_vendored",        "third_party",   "third-party", "thirdparty",
+    "3rdparty",  "_thirdparty",  "node_modules", "bower_components", "site-packages", ".venv",       ".tox",
+    "fixtures",  "__fixtures__", "fixture",      "test-fixtures",    "test_fixtures", "testdata",    "test_data",
+    "test-data", NULL,
+};
+
+const char *mb_format_file_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+size_t mb_format_bom_length(const char *text)
+{
+    return g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0;
+}
+
+static void dependency_free(void *data)
+{
+    MbDependency *dependency = data;
+    g_free(dependency->name);
+    g_free(dependency->range);
+    g_free(dependency->obstacle);
+    g_free(dependency);
+}
+
+void mb_dependencies_add(GPtrArray *dependencies, MbDependency dependency)
+{
+    g_ptr_array_add(dependencies, g_memdup2(&dependency, sizeof dependency));
+}
+
+static bool is_foreign(const char *path)
+{
+    g_autofree char *lower = g_ascii_strdown(path, -1);
+    g_auto(GStrv) parts = g_strsplit(lower, "/", -1);
+    for (char **part = parts; part[0] && part[1]; part++)
+        if (g_strv_contains(foreign_folders, *part))
+            return true;
+    return strstr(lower, "src/test/resources/") != NULL;
+}
+
+bool mb_manifest_has_name(const char *path)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        if (formats[i]->claims(path))
+            return !is_foreign(path);
+    return false;
+}
+
+static int compare_places(const void *a, const void *b)
+{
+    const MbDependency *first = *(MbDependency *const *)a;
+    const MbDependency *second = *(MbDependency *const *)b;
+    return (first->start > second->start) - (first->start < second->start);
+}
+
+GPtrArray *mb_manifest_read(const char *path, const char *text, GError **error)
+{
+    g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(dependency_free);
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        if (formats[i]->claims(path) && !formats[i]->read(path, text, found, error))
+            return NULL;
+    g_ptr_array_sort(found, compare_places); /* stable */
+
+    GPtrArray *dependencies = g_ptr_array_new_with_free_func(dependency_free);
+    const MbDependency *last = NULL;
+    for (guint i = 0; i < found->len; i++) {
+        const MbDependency *dependency = found->pdata[i];
+        if (last && last->start == dependency->start && g_str_equal(last->name, dependency->name))
+            continue;
+        last = dependency;
+        g_ptr_array_add(dependencies, found->pdata[i]);
+        found->pdata[i] = g_new0(MbDependency, 1);
+    }
+    return dependencies;
+}
+
+unsigned mb_dependency_line(const MbDependency *dependency, const char *text)
+{
+    unsigned line = 1;
+    for (size_t i = 0; i < dependency->start && text[i]; i++)
+        line += text[i] == '\n';
+    return line;
+}
+
+/* Appends to @result the text from *@copied on, up to the end of @dependency, which gets @range. Fails if that place
+ * has been passed. */
+static bool splice(GString *result, const char *text, size_t *copied, const MbDependency *dependency, const char *range)
+{
+    bool quotes = dependency->unsafe && strpbrk(range, dependency->unsafe);
+    size_t first = quotes ? dependency->word_start : dependency->start;
+    size_t last = quotes ? dependency->word_end : dependency->end;
+    const char *quote = quotes ? dependency->quote : "";
+    const char *joint = dependency->joint ? dependency->joint : "";
+    if (first < *copied)
+        return false;
+
+    g_string_append_len(result, text + *copied, (gssize)(first - *copied));
+    g_string_append(result, quote);
+    g_string_append_len(result, text + first, (gssize)(dependency->start - first));
+    if (!*dependency->range)
+        g_string_append(result, joint);
+    else if (!*range && g_str_has_suffix(result->str, joint))
+        g_string_truncate(result, result->len - strlen(joint));
+    g_string_append(result, range);
+    g_string_append_len(result, text + dependency->end, (gssize)(last - dependency->end));
+    g_string_append(result, quote);
+    *copied = last;
+    return true;
+}
+
+static bool refuse(const MbDependency *dependency, const char *text, GError **error)
+{
+    return mb_fail(error, MB_ERROR_CONFIG, "line %u: the new range of %s would be misread there; edit it by hand",
+                   mb_dependency_line(dependency, text), dependency->name);
+}
+
+/* Whether @after holds the dependencies of @before, with @ranges. */
+static bool check_edit(const char *text, const GPtrArray *before, const GPtrArray *ranges, const GPtrArray *after,
+                       GError **error)
+{
+    for (guint i = 0; i < before->len; i++) {
+        const MbDependency *old = before->pdata[i];
+        const MbDependency *new = i < after->len ? after->pdata[i] : NULL;
+        if (!new || !g_str_equal(new->name, old->name) || !g_str_equal(new->range, ranges->pdata[i]) ||
+            (new->obstacle && !old->obstacle))
+            return refuse(old, text, error);
+    }
+    return after->len == before->len ||
+           mb_fail(error, MB_ERROR_CONFIG, "a new range would be read as a further dependency; edit the file by hand");
+}
+
+char *mb_manifest_edit(const char *path, const char *text, MbRangeEditor *edit, void *data, GError **error)
+{
+    g_autoptr(GPtrArray) before = mb_manifest_read(path, text, error);
+    if (!before)
+        return NULL;
+    g_autoptr(GPtrArray) ranges = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GString) result = g_string_new(NULL);
+    size_t copied = 0;
+    for (guint i = 0; i < before->len; i++) {
+        const MbDependency *dependency = before->pdata[i];
+        g_autofree char *range = edit(dependency, data);
+        bool changes = range && !dependency->obstacle && !g_str_equal(range, dependency->range);
+        if (changes && !splice(result, text, &copied, dependency, range)) {
+            refuse(dependency, text, error);
+            return NULL;
+        }
+        g_ptr_array_add(ranges, g_strdup(changes ? range : dependency->range));
+    }
+    g_string_append(result, text + copied);
+    if (copied) {
+        g_autoptr(GPtrArray) after = mb_manifest_read(path, result->str, error);
+        if (!after)
+            g_prefix_error(error, "the edit would break the file; make it by hand: ");
+        if (!after || !check_edit(text, before, ranges, after, error))
+            return NULL;
+    }
+    return g_string_free(g_steal_pointer(&result), false);
+}
