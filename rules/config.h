@@ -54,6 +54,12 @@ typedef enum {
     MB_PATH_NEVER,
 } MbPathRule;
 
+/* Who merges the pull requests of a sweep. */
+typedef enum {
+    MB_COMPAT_MERGE_NEVER,
+    MB_COMPAT_MERGE_GREEN,
+} MbCompatMerge;
+
 /* Arrays and tables are never NULL: they are empty where the file is silent. */
 typedef struct {
     char *file; /* where it was read from; NULL for the defaults */
@@ -84,6 +90,15 @@ typedef struct {
             MbPattern *subject; /* of release commits; NULL for none */
         } release_only;
     } forward;
+    struct {
+        char *constraints;   /* the path of the file for packages that no manifest names, or NULL */
+        GHashTable *aliases; /* a name to a GPtrArray of its other names */
+        GPtrArray *ignore;   /* MbPatterns of paths */
+        MbCompatMerge merge;
+        unsigned limit;   /* of open pull requests; at least 1 */
+        char *dashboard;  /* the issue's title; "" for no such issue */
+        GPtrArray *rules; /* of MbPinRule (rules/compat/rule.h) */
+    } compat;
 } MbConfig;
 
 MbConfig *mb_config_new_default(void);
