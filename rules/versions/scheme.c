@@ -8,7 +8,9 @@ enum {
 
 static const MbSchemeRules *const schemes[] = {
     [MB_SCHEME_PEP440] = &mb_scheme_pep440,
-    [MB_SCHEME_MAVEN] = NULL,
+    [MB_SCHEME_CONDA] = &mb_scheme_conda,
+    [MB_SCHEME_SEMVER] = &mb_scheme_semver,
+    [MB_SCHEME_MAVEN] = &mb_scheme_maven,
 };
 
 bool mb_number_is_valid(const char *text)

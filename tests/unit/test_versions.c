@@ -82,8 +82,8 @@ TEST(every_row_of_the_tables_agrees)
         const char *name;
         MbScheme scheme;
     } tables[] = {
-        { "pep440", MB_SCHEME_PEP440 },
-        { "pep508", MB_SCHEME_PEP440 },
+        { "pep440", MB_SCHEME_PEP440 }, { "pep508", MB_SCHEME_PEP440 }, { "conda", MB_SCHEME_CONDA },
+        { "semver", MB_SCHEME_SEMVER }, { "maven", MB_SCHEME_MAVEN },
     };
     int disagreements = 0;
     for (size_t t = 0; t < G_N_ELEMENTS(tables); t++) {
