@@ -113,6 +113,7 @@ bool mb_serve(const MbServerSettings *settings, GError **error)
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
     signal(SIGXFSZ, SIG_IGN); /* a limit on file size is a full disk */
     mallopt(M_ARENA_MAX, MALLOC_ARENAS);
+    mallopt(M_MXFAST, 0); /* blocks in fast bins keep a second arena from shrinking, which malloc_trim cannot mend */
     mb_rate_limit_set_patience(0); /* a worker has other installations to serve meanwhile */
 
     const MbAccountSettings sign_in = { settings->site, settings->forge, settings->token, settings->app_id,
