@@ -48,7 +48,7 @@ static bool merge_changes(const MbContentMerge *merge, GError **error)
     mb_layout_check_vanished(merge->changes);
     mb_renames_follow(merge->repo, merge->changes);
     for (guint i = 0; i < merge->changes->list->len; i++) {
-        MbChange *change = merge->changes->list->pdata[i];
+        MbPathChange *change = merge->changes->list->pdata[i];
         if (!change->clash && !mb_content_merge(merge, change, error))
             return false;
         if (change->clash && merge->for_base)
@@ -62,7 +62,7 @@ static bool write_tree(MbRepo *repo, MbOid target, const MbChanges *changes, MbO
 {
     g_autoptr(GPtrArray) edits = mb_files_new();
     for (guint i = 0; i < changes->list->len; i++) {
-        const MbChange *change = changes->list->pdata[i];
+        const MbPathChange *change = changes->list->pdata[i];
         if (mb_entry_equal(change->result, change->before))
             continue;
         /* libgit2 puts no submodule in a file's place, nor the reverse, unless that place is cleared first. */
@@ -128,7 +128,7 @@ static bool list_clashes(const MbChanges *changes, GPtrArray *clashes)
 {
     bool makes_tree = true;
     for (guint i = 0; i < changes->list->len; i++) {
-        const MbChange *change = changes->list->pdata[i];
+        const MbPathChange *change = changes->list->pdata[i];
         if (!change->clash)
             continue;
         MbClash *clash = g_new(MbClash, 1);
@@ -159,7 +159,7 @@ static bool keep_blob(MbRepo *from, MbRepo *to, MbEntry entry, GError **error)
 static bool keep_new_blobs(MbRepo *from, MbRepo *to, const MbChanges *changes, GError **error)
 {
     for (guint i = 0; from != to && i < changes->list->len; i++) {
-        const MbChange *change = changes->list->pdata[i];
+        const MbPathChange *change = changes->list->pdata[i];
         bool is_merged_text = mb_entry_is_file(change->result) &&
                               !mb_oid_equal(change->result.id, change->sides[MB_SIDE_TARGET].id) &&
                               !mb_oid_equal(change->result.id, change->sides[MB_SIDE_SOURCE].id);

@@ -11,7 +11,7 @@ enum {
 
 static void change_free(void *data)
 {
-    MbChange *change = data;
+    MbPathChange *change = data;
     g_free(change->path);
     g_free(change);
 }
@@ -28,12 +28,12 @@ void mb_changes_free(MbChanges *changes)
     g_free(changes);
 }
 
-MbChange *mb_changes_get(MbChanges *changes, const char *path)
+MbPathChange *mb_changes_get(MbChanges *changes, const char *path)
 {
-    MbChange *change = g_hash_table_lookup(changes->by_path, path);
+    MbPathChange *change = g_hash_table_lookup(changes->by_path, path);
     if (change)
         return change;
-    change = g_new0(MbChange, 1);
+    change = g_new0(MbPathChange, 1);
     change->path = g_strdup(path);
     g_ptr_array_add(changes->list, change);
     g_hash_table_insert(changes->by_path, change->path, change);
@@ -50,7 +50,7 @@ void mb_changes_note_risk(MbChanges *changes, const char *format, ...)
     va_end(args);
 }
 
-void mb_change_clash(MbChange *change, MbClashKind kind, const char *reason)
+void mb_change_clash(MbPathChange *change, MbClashKind kind, const char *reason)
 {
     change->clash = reason;
     change->clash_kind = kind;
@@ -97,7 +97,7 @@ static bool add_file(MbChanges *changes, const char *path, const git_tree_entry 
 {
     if (g_hash_table_contains(changes->by_path, path))
         return mb_fail(error, MB_ERROR_GIT, "a tree lists '%s' twice or out of order; check it with git fsck", path);
-    MbChange *change = mb_changes_get(changes, path);
+    MbPathChange *change = mb_changes_get(changes, path);
     change->base = mb_entry_from_git(entries[BASE]);
     for (MbSide side = 0; side < MB_SIDES; side++)
         change->sides[side] = mb_entry_from_git(entries[side]);

@@ -23,10 +23,10 @@ typedef struct {
     MbEntry result;
     const char *clash; /* the reason, a static phrase; NULL unless it clashes */
     MbClashKind clash_kind;
-} MbChange;
+} MbPathChange;
 
 typedef struct {
-    GPtrArray *list; /* of MbChange, in the order of git's trees */
+    GPtrArray *list; /* of MbPathChange, in the order of git's trees */
     GHashTable *by_path;
     GHashTable *vanished[MB_SIDES]; /* the directories of the base that a side no longer has */
     /* The first reason why git might merge these otherwise, as a clause; or NULL. Only git's own word clears it. */
@@ -39,24 +39,24 @@ void mb_changes_free(MbChanges *changes);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbChanges, mb_changes_free)
 
 /* Returns the change at @path; if there is none, a new one with no versions. */
-MbChange *mb_changes_get(MbChanges *changes, const char *path);
+MbPathChange *mb_changes_get(MbChanges *changes, const char *path);
 
 void mb_changes_note_risk(MbChanges *changes, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Marks a clash, and leaves the target's version as the result. */
-void mb_change_clash(MbChange *change, MbClashKind kind, const char *reason);
+void mb_change_clash(MbPathChange *change, MbClashKind kind, const char *reason);
 
-static inline bool mb_change_touches(const MbChange *change, MbSide side)
+static inline bool mb_change_touches(const MbPathChange *change, MbSide side)
 {
     return !mb_entry_equal(change->base, change->sides[side]);
 }
 
-static inline bool mb_change_adds(const MbChange *change, MbSide side)
+static inline bool mb_change_adds(const MbPathChange *change, MbSide side)
 {
     return change->base.mode == MB_MODE_ABSENT && change->sides[side].mode != MB_MODE_ABSENT;
 }
 
-static inline bool mb_change_deletes(const MbChange *change, MbSide side)
+static inline bool mb_change_deletes(const MbPathChange *change, MbSide side)
 {
     return change->base.mode != MB_MODE_ABSENT && change->sides[side].mode == MB_MODE_ABSENT;
 }

@@ -34,7 +34,7 @@ bool mb_content_is_binary(GBytes *content)
     return size > 0 && memchr(g_bytes_get_data(content, NULL), '\0', MIN(size, BINARY_PROBE));
 }
 
-static bool read_texts(const MbContentMerge *merge, const MbChange *change, Texts *texts, GError **error)
+static bool read_texts(const MbContentMerge *merge, const MbPathChange *change, Texts *texts, GError **error)
 {
     if (!mb_sandbox_find_driver(merge->sandbox, change->path, &texts->driver, error))
         return false;
@@ -89,13 +89,13 @@ static bool write_blob(MbRepo *repo, GBytes *content, MbOid *id, GError **error)
     return true;
 }
 
-static MbMode merge_modes(const MbChange *change)
+static MbMode merge_modes(const MbPathChange *change)
 {
     MbMode target = change->sides[MB_SIDE_TARGET].mode;
     return target == change->base.mode ? change->sides[MB_SIDE_SOURCE].mode : target;
 }
 
-static bool merge_file(const MbContentMerge *merge, MbChange *change, GError **error)
+static bool merge_file(const MbContentMerge *merge, MbPathChange *change, GError **error)
 {
     g_auto(Texts) texts = { 0 };
     if (!read_texts(merge, change, &texts, error))
@@ -120,7 +120,7 @@ static bool merge_file(const MbContentMerge *merge, MbChange *change, GError **e
     return write_blob(merge->repo, merged, &change->result.id, error);
 }
 
-bool mb_content_merge(const MbContentMerge *merge, MbChange *change, GError **error)
+bool mb_content_merge(const MbContentMerge *merge, MbPathChange *change, GError **error)
 {
     MbEntry base = change->base;
     MbEntry target = change->sides[MB_SIDE_TARGET];
@@ -150,7 +150,7 @@ bool mb_content_merge(const MbContentMerge *merge, MbChange *change, GError **er
     return true;
 }
 
-bool mb_content_try_to_match(const MbContentMerge *merge, MbChange *change, MbEntry wanted, GError **error)
+bool mb_content_try_to_match(const MbContentMerge *merge, MbPathChange *change, MbEntry wanted, GError **error)
 {
     if (!mb_entry_is_file(change->sides[MB_SIDE_TARGET]) || !mb_entry_is_file(change->sides[MB_SIDE_SOURCE]) ||
         (change->clash && change->clash_kind != MB_CLASH_CONTENT) || wanted.mode != merge_modes(change))

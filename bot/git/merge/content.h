@@ -14,9 +14,9 @@ typedef struct {
 } MbContentMerge;
 
 /* Sets the result of @change, or its clash. Reads blobs only if both sides changed the content. */
-bool mb_content_merge(const MbContentMerge *merge, MbChange *change, GError **error);
+bool mb_content_merge(const MbContentMerge *merge, MbPathChange *change, GError **error);
 
 /* Merges the text of @change again with each diff algorithm, and takes the result if one gives exactly @wanted. */
-bool mb_content_try_to_match(const MbContentMerge *merge, MbChange *change, MbEntry wanted, GError **error);
+bool mb_content_try_to_match(const MbContentMerge *merge, MbPathChange *change, MbEntry wanted, GError **error);
 
 bool mb_content_is_binary(GBytes *content);

@@ -25,7 +25,7 @@ void mb_layout_check_vanished(MbChanges *changes)
         if (g_hash_table_size(changes->vanished[side]) == 0 || !adds_anything(changes, side))
             continue;
         for (guint i = 0; i < changes->list->len; i++) {
-            const MbChange *change = changes->list->pdata[i];
+            const MbPathChange *change = changes->list->pdata[i];
             if (!mb_change_adds(change, mb_side_other(side)))
                 continue;
             g_autofree char *directory = g_strdup(change->path);
@@ -37,7 +37,7 @@ void mb_layout_check_vanished(MbChanges *changes)
     }
 }
 
-static bool survives(const MbChange *change)
+static bool survives(const MbPathChange *change)
 {
     return change && (change->result.mode != MB_MODE_ABSENT || change->clash);
 }
@@ -45,12 +45,12 @@ static bool survives(const MbChange *change)
 void mb_layout_check_results(MbChanges *changes)
 {
     for (guint i = 0; i < changes->list->len; i++) {
-        const MbChange *change = changes->list->pdata[i];
+        const MbPathChange *change = changes->list->pdata[i];
         if (!survives(change))
             continue;
         g_autofree char *directory = g_strdup(change->path);
         while (go_up(directory)) {
-            MbChange *file = g_hash_table_lookup(changes->by_path, directory);
+            MbPathChange *file = g_hash_table_lookup(changes->by_path, directory);
             if (!survives(file))
                 continue;
             mb_change_clash(file, MB_CLASH_LAYOUT, "a file on one side and a directory on the other");

@@ -16,7 +16,7 @@ static const guint64 PAIR_LIMIT = 7000 * 7000;
 
 /* One end of a possible rename: a file that the side deleted, or one that it added. */
 typedef struct {
-    MbChange *change;
+    MbPathChange *change;
     MbEntry entry;
     const char *name; /* the last part of its path */
     bool contested;   /* deleted, and touched by the other side too: only then does a rename alter the merge */
@@ -31,7 +31,7 @@ typedef struct {
     MbChanges *changes;
     GPtrArray *deleted; /* of End */
     GPtrArray *added;
-    GHashTable *moves; /* from the MbChange of a contested file to that of its new path */
+    GHashTable *moves; /* from the MbPathChange of a contested file to that of its new path */
 } Search;
 
 typedef struct {
@@ -47,7 +47,7 @@ static void end_free(void *data)
     g_free(end);
 }
 
-static void add_end(GPtrArray *ends, MbChange *change, MbEntry entry, bool contested)
+static void add_end(GPtrArray *ends, MbPathChange *change, MbEntry entry, bool contested)
 {
     if (g_str_equal(entry.id.hex, EMPTY_BLOB)) /* git takes no empty file for a rename */
         return;
@@ -248,7 +248,7 @@ static GHashTable *find_moves(MbRepo *repo, MbChanges *changes, MbSide side)
     g_autoptr(GPtrArray) added = g_ptr_array_new_with_free_func(end_free);
     bool any_contested = false;
     for (guint i = 0; i < changes->list->len; i++) {
-        MbChange *change = changes->list->pdata[i];
+        MbPathChange *change = changes->list->pdata[i];
         if (mb_change_adds(change, side)) {
             add_end(added, change, change->sides[side], false);
         } else if (mb_change_deletes(change, side)) {
@@ -267,7 +267,7 @@ static GHashTable *find_moves(MbRepo *repo, MbChanges *changes, MbSide side)
 }
 
 /* Follows the file @from, which @side moved to @to, and the other side to @other_to unless that is NULL. */
-static void follow(MbChange *from, MbSide side, MbChange *to, MbChange *other_to)
+static void follow(MbPathChange *from, MbSide side, MbPathChange *to, MbPathChange *other_to)
 {
     MbSide other = mb_side_other(side);
     if (other_to && other_to != to) {
@@ -292,9 +292,9 @@ void mb_renames_follow(MbRepo *repo, MbChanges *changes)
     g_autoptr(GHashTable) by_target = find_moves(repo, changes, MB_SIDE_TARGET);
     g_autoptr(GHashTable) by_source = find_moves(repo, changes, MB_SIDE_SOURCE);
     for (guint i = 0; i < changes->list->len; i++) {
-        MbChange *from = changes->list->pdata[i];
-        MbChange *in_target = g_hash_table_lookup(by_target, from);
-        MbChange *in_source = g_hash_table_lookup(by_source, from);
+        MbPathChange *from = changes->list->pdata[i];
+        MbPathChange *in_target = g_hash_table_lookup(by_target, from);
+        MbPathChange *in_source = g_hash_table_lookup(by_source, from);
         if (in_target)
             follow(from, MB_SIDE_TARGET, in_target, in_source);
         else if (in_source)

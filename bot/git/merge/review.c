@@ -8,7 +8,7 @@ bool mb_review_is_due(const MbChanges *changes)
     bool adds[MB_SIDES] = { 0 };
     bool deletes[MB_SIDES] = { 0 };
     for (guint i = 0; i < changes->list->len; i++) {
-        const MbChange *change = changes->list->pdata[i];
+        const MbPathChange *change = changes->list->pdata[i];
         if (mb_change_touches(change, MB_SIDE_TARGET) && mb_change_touches(change, MB_SIDE_SOURCE))
             return true;
         for (MbSide side = 0; side < MB_SIDES; side++) {
@@ -24,14 +24,14 @@ bool mb_review_is_due(const MbChanges *changes)
 static bool has_layout_clash(const MbChanges *changes)
 {
     for (guint i = 0; i < changes->list->len; i++) {
-        const MbChange *change = changes->list->pdata[i];
+        const MbPathChange *change = changes->list->pdata[i];
         if (change->clash && change->clash_kind == MB_CLASH_LAYOUT)
             return true;
     }
     return false;
 }
 
-static void adopt_clash(MbChange *change, const MbUnmerged *unmerged)
+static void adopt_clash(MbPathChange *change, const MbUnmerged *unmerged)
 {
     bool same_sides = mb_entry_equal(change->sides[MB_SIDE_TARGET], unmerged->sides[MB_SIDE_TARGET]) &&
                       mb_entry_equal(change->sides[MB_SIDE_SOURCE], unmerged->sides[MB_SIDE_SOURCE]);
@@ -51,7 +51,7 @@ static void adopt_clashes(MbChanges *changes, const MbOpinion *opinion)
         const char *tilde = strrchr(path, '~');
         bool set_aside = tilde && mb_oid_is_set(mb_oid_parse(tilde + 1));
         g_autofree char *original = set_aside ? g_strndup(path, (size_t)(tilde - (char *)path)) : g_strdup(path);
-        MbChange *change = mb_changes_get(changes, original);
+        MbPathChange *change = mb_changes_get(changes, original);
         if (!change->clash || change->clash_kind != MB_CLASH_LAYOUT)
             adopt_clash(change, unmerged);
     }
@@ -84,7 +84,7 @@ bool mb_review(const MbContentMerge *merge, MbOid target, const MbOpinion *opini
         return false;
     g_autoptr(GHashTable) entries = index_edits(changes, edits);
     for (guint i = 0; i < changes->list->len; i++) {
-        MbChange *change = changes->list->pdata[i];
+        MbPathChange *change = changes->list->pdata[i];
         if (g_hash_table_contains(opinion->unmerged, change->path))
             continue;
         const MbEntry *edited = g_hash_table_lookup(entries, change);
