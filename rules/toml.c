@@ -1,7 +1,6 @@
-/* Checks a text against TOML 1.0. It keeps the keys and none of the values. */
+/* Reads TOML 1.0. It keeps the keys and none of the values; strings are reported as they pass. */
 #include "rules/toml.h"
 
-#include <stdbool.h>
 #include <string.h>
 
 enum {
@@ -27,6 +26,11 @@ typedef struct {
     GPtrArray *nodes; /* owns them all, so freeing needs no recursion */
     GPtrArray *doubled;
     GRegex *scalar;
+    const char *text;
+    const char *string_start; /* of the last string, inside its quotes */
+    GPtrArray *path;          /* the keys that lead to the current place */
+    MbTomlVisitor *visit;
+    void *data;
 } Reader;
 
 #define DIGITS "\\d(?:_?\\d)*+"
@@ -142,21 +146,33 @@ static bool read_string(Reader *reader, bool is_key, GString *text)
     const char quote[] = { *reader->at, 0 };
     bool is_long = !is_key && take(reader, *quote == '"' ? "\"\"\"" : "'''");
     reader->at += !is_long;
+    if (is_long)
+        take_line_end(reader);
+    reader->string_start = reader->at;
     for (;;) {
         size_t quotes = strspn(reader->at, quote);
         if (quotes >= (is_long ? 3 : 1)) {
-            reader->at += is_long ? MIN(quotes, 5) : 1;
+            size_t inner_quotes = is_long ? MIN(quotes, 5) - 3 : 0;
+            g_string_append_len(text, reader->at, (gssize)inner_quotes);
+            reader->at += is_long ? inner_quotes + 3 : 1;
             return true;
         }
-        if (is_long && take_line_end(reader))
+        if (is_long && take_line_end(reader)) {
+            g_string_append_c(text, '\n');
             continue;
+        }
         if (is_control(*reader->at))
             return fail(reader, "a string is not closed");
         if (*quote == '"' && take(reader, "\\")) {
             char after_spaces = reader->at[strspn(reader->at, " \t")];
             bool joins_lines = is_long && (after_spaces == '\n' || after_spaces == '\r');
-            if (!joins_lines && !read_escape(reader, text))
+            if (joins_lines) {
+                do
+                    skip_spaces(reader);
+                while (take_line_end(reader));
+            } else if (!read_escape(reader, text)) {
                 return false;
+            }
         } else {
             g_string_append_c(text, *reader->at++);
         }
@@ -179,6 +195,7 @@ static bool read_name(Reader *reader, GString *name)
 static Node *read_key(Reader *reader, Node *table, Kind kind, GString *name)
 {
     while (read_name(reader, name)) {
+        g_ptr_array_add(reader->path, g_strdup(name->str));
         skip_spaces(reader);
         if (!take(reader, "."))
             return table;
@@ -219,6 +236,7 @@ static bool read_value(Reader *reader, int depth);
 static bool read_pair(Reader *reader, Node *table, int depth)
 {
     g_autoptr(GString) name = g_string_new(NULL);
+    guint outer_keys = reader->path->len;
     table = read_key(reader, table, DOTTED_TABLE, name);
     if (!table)
         return false;
@@ -226,7 +244,9 @@ static bool read_pair(Reader *reader, Node *table, int depth)
         return fail(reader, "expected '='");
     define(reader, table, name->str, VALUE);
     skip_spaces(reader);
-    return read_value(reader, depth);
+    bool is_read = read_value(reader, depth);
+    g_ptr_array_set_size(reader->path, (int)outer_keys);
+    return is_read;
 }
 
 static bool read_array(Reader *reader, int depth)
@@ -267,7 +287,13 @@ static bool read_value(Reader *reader, int depth)
     if (*reader->at != '"' && *reader->at != '\'')
         return read_scalar(reader);
     g_autoptr(GString) text = g_string_new(NULL);
-    return read_string(reader, false, text);
+    if (!read_string(reader, false, text))
+        return false;
+    MbTomlString string = { (const char *const *)reader->path->pdata, reader->path->len, text->str,
+                            (size_t)(reader->string_start - reader->text) };
+    if (reader->visit)
+        reader->visit(&string, reader->data);
+    return true;
 }
 
 /* Reads what follows a header's first bracket, and stores the table that it opens. */
@@ -275,6 +301,7 @@ static bool read_header(Reader *reader, Node *root, Node **table)
 {
     bool is_array = take(reader, "[");
     g_autoptr(GString) name = g_string_new(NULL);
+    g_ptr_array_set_size(reader->path, 0);
     Node *parent = read_key(reader, root, IMPLIED_TABLE, name);
     if (!parent)
         return false;
@@ -306,11 +333,12 @@ static bool read_document(Reader *reader)
     return true;
 }
 
-char *mb_toml_check(const char *text, GPtrArray *doubled)
+static char *read_text(const char *text, size_t start, GPtrArray *doubled, MbTomlVisitor *visit, void *data)
 {
+    g_autoptr(GPtrArray) path = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) nodes = g_ptr_array_new_with_free_func(node_free);
     g_autoptr(GRegex) scalar = g_regex_new(scalar_pattern, G_REGEX_RAW, 0, NULL);
-    Reader reader = { text, NULL, nodes, doubled, scalar };
+    Reader reader = { text + start, NULL, nodes, doubled, scalar, text, NULL, path, visit, data };
     const char *bad_byte = NULL;
     if (!g_utf8_validate(text, -1, &bad_byte))
         reader = (Reader){ .at = bad_byte, .fault = "not UTF-8" };
@@ -320,4 +348,27 @@ char *mb_toml_check(const char *text, GPtrArray *doubled)
     for (const char *at = text; at < reader.at; at++)
         line += *at == '\n';
     return g_strdup_printf("line %u: %s", line, reader.fault);
+}
+
+char *mb_toml_check(const char *text, GPtrArray *doubled)
+{
+    return read_text(text, 0, doubled, NULL, NULL);
+}
+
+char *mb_toml_visit_strings(const char *text, size_t start, MbTomlVisitor *visit, void *data)
+{
+    g_autoptr(GPtrArray) doubled = g_ptr_array_new_with_free_func(g_free);
+    return read_text(text, start, doubled, visit, data);
+}
+
+bool mb_toml_string_is_at(const MbTomlString *string, const char *path)
+{
+    for (size_t i = 0; i < string->depth; i++) {
+        size_t length = strcspn(path, ".");
+        bool is_same = strncmp(string->keys[i], path, length) == 0 && !string->keys[i][length];
+        if (!length || (!is_same && *path != '*'))
+            return false;
+        path += length + (path[length] == '.');
+    }
+    return !*path;
 }

@@ -4,3 +4,8 @@
 #include "rules/manifests/format.h"
 
 extern const MbFormat mb_format_requirements;
+extern const MbFormat mb_format_pyproject;
+extern const MbFormat mb_format_setup_cfg;
+extern const MbFormat mb_format_setup_py;
+extern const MbFormat mb_format_package_json;
+extern const MbFormat mb_format_pom;

@@ -7,7 +7,8 @@
 
 /* Where two find the same dependency, the earlier row stands. */
 static const MbFormat *const formats[] = {
-    &mb_format_requirements,
+    &mb_format_requirements, &mb_format_pyproject,    &mb_format_setup_cfg,
+    &mb_format_setup_py,     &mb_format_package_json, &mb_format_pom,
 };
 
 /* Folders that hold other people's code, or samples for tests. */
