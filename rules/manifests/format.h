@@ -12,7 +12,7 @@ typedef struct {
     /* The bytes that hold the range; with none, the empty place where it goes. */
     size_t start;
     size_t end;
-    const char *joint; /* what goes before a range where there was none, as " " in `name >=1`; may be NULL */
+    const char *joint; /* what comes and goes with a range, before it, as " " in `name >=1`; may be NULL */
     /* An unquoted word that must be quoted once it holds one of the characters in @unsafe, which is otherwise NULL: `<`
      * in a shell, a comma in a YAML flow list. */
     const char *unsafe;

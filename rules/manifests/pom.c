@@ -4,6 +4,10 @@
 
 #include "rules/manifests/formats.h"
 
+enum {
+    NAME_LIMIT = 256
+};
+
 typedef struct Element {
     char *name;
     struct Element *parent;
@@ -100,8 +104,24 @@ static const Element *get_child(const Element *element, const char *name)
     return NULL;
 }
 
+/* Fills in the properties that have one short value here, as in `spark-sql_${scala.binary.version}`. */
+static char *expand(const Pom *pom, const char *name)
+{
+    GString *expanded = g_string_new(NULL);
+    while (*name) {
+        size_t length = 1 + strcspn(name + 1, "$}");
+        length += name[length] == '}';
+        g_autofree char *piece = g_strndup(name, length);
+        const Property *property = g_hash_table_lookup(pom->properties, piece);
+        bool is_known = property && property->definitions == 1 && property->definition->value->len <= NAME_LIMIT;
+        g_string_append(expanded, is_known ? property->definition->value->str : piece);
+        name += length;
+    }
+    return g_string_free(expanded, false);
+}
+
 /* Returns GROUP:ARTIFACT if @element is a dependency's own version, else NULL. */
-static char *get_artifact(const Element *element)
+static char *get_artifact(const Pom *pom, const Element *element)
 {
     const Element *dependency = element->parent;
     if (!is_named(element, "version") || !element->value->len || element->is_setting ||
@@ -109,7 +129,10 @@ static char *get_artifact(const Element *element)
         return NULL;
     const Element *group = get_child(dependency, "groupId");
     const Element *artifact = get_child(dependency, "artifactId");
-    return group && artifact ? g_strconcat(group->value->str, ":", artifact->value->str, NULL) : NULL;
+    if (!group || !artifact)
+        return NULL;
+    g_autofree char *name = g_strconcat(group->value->str, ":", artifact->value->str, NULL);
+    return expand(pom, name);
 }
 
 static void note_definition(Pom *pom, Element *element)
@@ -134,7 +157,7 @@ static void note_uses(Pom *pom, const Element *element)
         if (used)
             used->uses++;
     }
-    g_autofree char *artifact = get_artifact(element);
+    g_autofree char *artifact = get_artifact(pom, element);
     Property *property = artifact ? g_hash_table_lookup(pom->properties, element->value->str) : NULL;
     if (!property)
         return;
@@ -145,7 +168,7 @@ static void note_uses(Pom *pom, const Element *element)
 
 static void add_version(const Pom *pom, const Element *version, GPtrArray *dependencies)
 {
-    char *artifact = get_artifact(version);
+    char *artifact = get_artifact(pom, version);
     if (!artifact)
         return;
     const Property *property = g_hash_table_lookup(pom->properties, version->value->str);

@@ -64,6 +64,7 @@ static const Sample samples[] = {
     { "pom.xml",
       POM("<properties><v>‹1.4›</v></properties>" USES("demo", "<version>${v}</version>") "<dependencyManagement>" USES(
           "demo", "<version>${v}</version>") "</dependencyManagement>") },
+    { "pom.xml", POM("<properties><part>em</part></properties>" USES("d${part}o", "<version>‹1›</version>")) },
 };
 
 static char *replace(const char *text, const char *old, const char *new)
