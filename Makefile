@@ -8,7 +8,8 @@ PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g -fstack-protector-strong -D_FORTIFY_SOURCE=2
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
-LIBRARIES := libgit2 libcurl jansson libpcre2-8 gio-2.0 gio-unix-2.0 yaml-0.1 libmicrohttpd sqlite3 libcrypto expat
+LIBRARIES := libgit2 libcurl jansson libpcre2-8 gio-2.0 gio-unix-2.0 yaml-0.1 libmicrohttpd sqlite3 libcrypto expat \
+	libzstd
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings -Wvla
 # A jump past a g_autoptr declaration runs its cleanup on garbage. clang refuses that; gcc needs to be asked.
 GCC_WARNINGS = $(if $(findstring clang,$(shell $(CC) --version)),,-Wjump-misses-init)
@@ -71,7 +72,7 @@ unit: $(UNIT_TESTS)
 	@for test in $^; do $$test || exit 1; done
 
 check: export GITHUB_WEBHOOK_EXAMPLES := $(abspath $(WEBHOOK_EXAMPLES))
-check: $(BUILD)/mergebot unit
+check: $(BUILD)/mergebot $(BUILD)/tests/bench/ask_registry unit
 	MERGEBOT=$(abspath $<) GITHUB_OPENAPI=$(abspath $(OPENAPI)) $(PYTHON) -m pytest -q -rfEs -n $(JOBS) \
 		--dist loadgroup $(PYTEST_ARGS)
 

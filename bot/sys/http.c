@@ -6,7 +6,8 @@
 #include "bot/sys/curl.h"
 
 enum {
-    HEADERS_LIMIT = 256 * 1024
+    HEADERS_LIMIT = 256 * 1024,
+    DOWNLOAD_TIMEOUTS = 20,
 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CURLU, curl_url_cleanup)
@@ -19,6 +20,8 @@ struct MbHttp {
 typedef struct {
     MbHttpReply *reply;
     size_t body_limit;
+    FILE *file;
+    size_t body_size;
     size_t headers_size;
 } Transfer;
 
@@ -27,7 +30,6 @@ MbHttp *mb_http_new(void)
     MbHttp *http = g_new0(MbHttp, 1);
     http->curl = mb_curl_new();
     curl_easy_setopt(http->curl, CURLOPT_ERRORBUFFER, http->fault);
-    curl_easy_setopt(http->curl, CURLOPT_TIMEOUT, mb_network_timeout());
     return http;
 }
 
@@ -51,8 +53,11 @@ void mb_http_reply_free(MbHttpReply *reply)
 static size_t take_body(char *data, G_GNUC_UNUSED size_t one, size_t size, void *context)
 {
     Transfer *transfer = context;
-    if (transfer->reply->body->len + size > transfer->body_limit)
+    transfer->body_size += size;
+    if (transfer->body_size > transfer->body_limit)
         return 0;
+    if (transfer->file)
+        return fwrite(data, 1, size, transfer->file);
     g_string_append_len(transfer->reply->body, data, (gssize)size);
     return size;
 }
@@ -86,7 +91,7 @@ static void fail_transfer(const MbHttp *http, CURLcode code, const MbHttpRequest
         mb_fail(error, MB_ERROR_NETWORK, "%s", fault);
 }
 
-MbHttpReply *mb_http_send(MbHttp *http, const MbHttpRequest *request, GError **error)
+MbHttpReply *mb_http_download(MbHttp *http, const MbHttpRequest *request, FILE *file, GError **error)
 {
     g_autoptr(curl_slist) headers = curl_slist_append(NULL, "Expect:");
     for (const char *const *header = request->headers; *header; header++)
@@ -94,10 +99,11 @@ MbHttpReply *mb_http_send(MbHttp *http, const MbHttpRequest *request, GError **e
     g_autoptr(MbHttpReply) reply = g_new0(MbHttpReply, 1);
     reply->headers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     reply->body = g_string_new(NULL);
-    Transfer transfer = { reply, request->size_limit, 0 };
+    Transfer transfer = { .reply = reply, .body_limit = request->size_limit, .file = file };
 
     CURL *curl = http->curl;
     curl_easy_setopt(curl, CURLOPT_URL, request->url);
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT, mb_network_timeout() * (file ? DOWNLOAD_TIMEOUTS : 1));
     if (request->body)
         curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request->body);
     else
@@ -113,6 +119,10 @@ MbHttpReply *mb_http_send(MbHttp *http, const MbHttpRequest *request, GError **e
 
     CURLcode code = curl_easy_perform(curl);
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, NULL);
+    if (file && (fflush(file) != 0 || ferror(file))) {
+        mb_fail(error, MB_ERROR_SYSTEM, "cannot write the reply to a file; is the disk full?");
+        return NULL;
+    }
     if (code != CURLE_OK) {
         fail_transfer(http, code, request, error);
         return NULL;
@@ -121,6 +131,11 @@ MbHttpReply *mb_http_send(MbHttp *http, const MbHttpRequest *request, GError **e
     curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
     reply->status = (int)status;
     return g_steal_pointer(&reply);
+}
+
+MbHttpReply *mb_http_send(MbHttp *http, const MbHttpRequest *request, GError **error)
+{
+    return mb_http_download(http, request, NULL, error);
 }
 
 const char *mb_http_get_header(const MbHttpReply *reply, const char *name)

@@ -1,6 +1,8 @@
 /* One HTTP request, and its reply in memory. Nothing is retried and no redirect is followed. */
 #pragma once
 
+#include <stdio.h>
+
 #include "rules/error.h"
 
 /* Keeps connections open between requests. For one thread at a time. */
@@ -26,6 +28,9 @@ void mb_http_free(MbHttp *http);
 
 /* Any status is a reply. Fails with MB_ERROR_NETWORK if none came whole within mb_network_timeout(). */
 MbHttpReply *mb_http_send(MbHttp *http, const MbHttpRequest *request, GError **error);
+
+/* The same for a body too large to hold: it goes into @file, and may take longer as long as bytes keep coming. */
+MbHttpReply *mb_http_download(MbHttp *http, const MbHttpRequest *request, FILE *file, GError **error);
 void mb_http_reply_free(MbHttpReply *reply);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbHttpReply, mb_http_reply_free)
 
