@@ -40,9 +40,10 @@ class Run:
 
 
 class Bot:
-    def __init__(self, home: Path, directory: Path) -> None:
+    def __init__(self, home: Path, directory: Path, binary: str = BINARY) -> None:
         home.mkdir(parents=True, exist_ok=True)
         self.home = home
+        self.binary = binary
         self.directory = directory  # where it starts
         self.env = {
             "PATH": os.environ["PATH"],
@@ -56,8 +57,8 @@ class Bot:
         }
 
     def start(self, *args: str, env: Mapping[str, str] | None = None) -> subprocess.Popen[str]:
-        return subprocess.Popen([BINARY, *args], cwd=self.directory, env={**self.env, **(env or {})}, text=True,
-                                stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        return subprocess.Popen([self.binary, *args], cwd=self.directory, env={**self.env, **(env or {})},
+                                text=True, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
 
     @staticmethod
     def finish(process: subprocess.Popen[str]) -> Run:
