@@ -120,6 +120,11 @@ bool mb_pattern_test(const MbPattern *pattern, const char *text)
     return match != NULL;
 }
 
+bool mb_pattern_search(MbPattern **cache, const char *source, const char *text)
+{
+    return mb_pattern_test(mb_pattern_builtin(cache, source, MB_PATTERN_SEARCH), text);
+}
+
 char *mb_match_group(const MbMatch *match, const char *name)
 {
     PCRE2_UCHAR *text = NULL;

@@ -35,6 +35,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbMatch, mb_match_free)
 /* Whether one of our own patterns matches @text. */
 bool mb_pattern_test(const MbPattern *pattern, const char *text);
 
+/* Whether one of our own patterns, kept in @cache as by mb_pattern_builtin, is found in @text. */
+bool mb_pattern_search(MbPattern **cache, const char *source, const char *text);
+
 /* Returns a copy of the named group's text, or NULL if it took no part. Names may repeat across alternatives. */
 char *mb_match_group(const MbMatch *match, const char *name);
 

@@ -4,11 +4,14 @@
 #include <string.h>
 
 #include "rules/manifests/formats.h"
+#include "rules/manifests/rapids.h"
 
 /* Where two find the same dependency, the earlier row stands. */
 static const MbFormat *const formats[] = {
-    &mb_format_requirements, &mb_format_pyproject,    &mb_format_setup_cfg,
-    &mb_format_setup_py,     &mb_format_package_json, &mb_format_pom,
+    &mb_format_requirements,   &mb_format_pyproject, &mb_format_setup_cfg,         &mb_format_setup_py,
+    &mb_format_package_json,   &mb_format_pom,       &mb_format_conda_environment, &mb_format_conda_recipe,
+    &mb_format_conda_variants, &mb_format_rapids,    &mb_format_dockerfile,        &mb_format_workflow,
+    &mb_format_script,
 };
 
 /* Folders that hold other people's code, or samples for tests. */
@@ -75,6 +78,7 @@ GPtrArray *mb_manifest_read(const char *path, const char *text, GError **error)
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
         if (formats[i]->claims(path) && !formats[i]->read(path, text, found, error))
             return NULL;
+    mb_rapids_share_dialects(text, found);
     g_ptr_array_sort(found, compare_places); /* stable */
 
     GPtrArray *dependencies = g_ptr_array_new_with_free_func(dependency_free);
@@ -171,5 +175,5 @@ char *mb_manifest_edit(const char *path, const char *text, MbRangeEditor *edit, 
         if (!after || !check_edit(text, before, ranges, after, error))
             return NULL;
     }
-    return g_string_free(g_steal_pointer(&result), false);
+    return mb_rapids_sort(text, result->str);
 }
