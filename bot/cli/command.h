@@ -38,6 +38,7 @@ extern const MbCommand mb_command_forward;
 extern const MbCommand mb_command_replay;
 extern const MbCommand mb_command_serve;
 extern const MbCommand mb_command_jobs;
+extern const MbCommand mb_command_match;
 
 /* Opens the repository that the options and the environment name. */
 MbProject *mb_invocation_open_project(const MbInvocation *invocation, GError **error);

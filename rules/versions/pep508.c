@@ -90,14 +90,19 @@ static bool read_specifiers(const char *text, const char **at, MbRequirement *re
 
     for (const char *relation = take_relation(at); relation; relation = take(at, ',') ? take_relation(at) : NULL) {
         skip_blanks(at);
-        g_autofree char *operand = take_bytes(at, strcspn(*at, BLANKS "\r\n,;)"));
-        g_autofree char *specifier = g_strconcat(relation, operand, NULL);
+        /* The operand of `===` runs on over commas, so pip refuses `===1, <2` but takes `===1,<2`. */
+        bool is_arbitrary = g_str_equal(relation, "===");
+        g_autofree char *operand = take_bytes(at, strcspn(*at, is_arbitrary ? BLANKS "\r\n;)" : BLANKS "\r\n;),"));
+        g_autofree char *range = g_strconcat(relation, operand, NULL);
         bool matches = false;
-        if (*operand == '=' && !g_str_equal(relation, "==="))
+        if (*operand == '=' && !is_arbitrary)
             return expect("a version", error);
-        if (!mb_range_matches(MB_SCHEME_PEP440, specifier, "0", &matches, error))
+        if (!mb_range_matches(MB_SCHEME_PEP440, range, "0", &matches, error))
             return false;
-        g_strv_builder_add(specifiers, specifier);
+        g_auto(GStrv) clauses = g_strsplit(range, ",", -1);
+        for (char **clause = clauses; *clause; clause++)
+            if (**clause)
+                g_strv_builder_add(specifiers, *clause);
         requirement->range_start = (size_t)(start - text);
         requirement->range_end = (size_t)(*at - text);
     }

@@ -122,11 +122,76 @@ TEST(a_requirement_says_where_its_range_stands)
     }
 }
 
+TEST(numbers_may_have_any_length)
+{
+    const char *less = "1.0.0-99999999999999999999999999999998";
+    const char *more = "1.0.0-99999999999999999999999999999999";
+    for (MbScheme scheme = MB_SCHEME_PEP440; scheme <= MB_SCHEME_MAVEN; scheme++)
+        assert_int_equal(mb_version_compare(scheme, less, more), -1);
+    assert_true(mb_version_is_valid(MB_SCHEME_SEMVER, "9007199254740991.0.0"));
+    assert_false(mb_version_is_valid(MB_SCHEME_SEMVER, "9007199254740992.0.0"));
+}
+
+TEST(each_scheme_knows_its_prereleases)
+{
+    static const struct {
+        MbScheme scheme;
+        const char *early;
+        const char *released;
+    } cases[] = {
+        { MB_SCHEME_PEP440, "1.0a", "1.0.post1" },          { MB_SCHEME_PEP440, "1.0.post1.dev0", "1.0+dev" },
+        { MB_SCHEME_CONDA, "25.10.00a123", "2025a" },       { MB_SCHEME_CONDA, "1.0.DEV", "1.0.post1+rc1" },
+        { MB_SCHEME_SEMVER, "1.0.0-0", "1.0.0+a-b" },       { MB_SCHEME_MAVEN, "1.0-M1", "1.0.Final" },
+        { MB_SCHEME_MAVEN, "1.0-jre-SNAPSHOT", "1.0-jre" }, { MB_SCHEME_MAVEN, "4.0-preview2", "4.0.SP1" },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        assert_true(mb_version_is_prerelease(cases[i].scheme, cases[i].early));
+        assert_false(mb_version_is_prerelease(cases[i].scheme, cases[i].released));
+    }
+}
+
+TEST(conda_reads_groups_globs_patterns_and_build_strings)
+{
+    static const char *const cases[][3] = {
+        /* the range, a version in it, one outside */
+        { "(1.*|3.*),>=1.5", "3.0", "1.4" }, { "1.*.3", "1.2.3", "1.2.4" },    { "^1\\.(2|3)$", "1.3", "1.4" },
+        { "=1.2=py_0", "1.2.0", "1.2.1" },   { ">= 1.2 *_cpu", "1.3", "1.1" }, { "<1.1.1a", "1.1.1_", "1.1.1" },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        bool matches = false;
+        assert_true(mb_range_matches(MB_SCHEME_CONDA, cases[i][0], cases[i][1], &matches, NULL) && matches);
+        assert_true(mb_range_matches(MB_SCHEME_CONDA, cases[i][0], cases[i][2], &matches, NULL) && !matches);
+    }
+}
+
+TEST(input_past_a_limit_is_refused)
+{
+    for (size_t depth = 64; depth <= 65; depth++) {
+        g_autofree char *opening = g_strnfill(depth, '(');
+        g_autofree char *closing = g_strnfill(depth, ')');
+        g_autofree char *range = g_strconcat(opening, "1", closing, NULL);
+        g_autofree char *line = g_strconcat("a;", opening, "os_name=='nt'", closing, NULL);
+        g_autoptr(MbRequirement) requirement = mb_requirement_parse(line, NULL);
+        bool matches = false;
+        assert_int_equal(mb_range_matches(MB_SCHEME_CONDA, range, "1", &matches, NULL), depth == 64);
+        assert_int_equal(requirement != NULL, depth == 64);
+    }
+    g_autofree char *digits = g_strnfill(8193, '1');
+    assert_null(mb_requirement_parse(digits, NULL));
+    digits[1025] = '\0';
+    assert_false(mb_version_is_valid(MB_SCHEME_PEP440, digits));
+    assert_true(mb_version_is_valid(MB_SCHEME_PEP440, digits + 1));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_row_of_the_tables_agrees),
         cmocka_unit_test(a_requirement_says_where_its_range_stands),
+        cmocka_unit_test(numbers_may_have_any_length),
+        cmocka_unit_test(each_scheme_knows_its_prereleases),
+        cmocka_unit_test(conda_reads_groups_globs_patterns_and_build_strings),
+        cmocka_unit_test(input_past_a_limit_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
