@@ -101,7 +101,7 @@ static int compare_runs(const char *a, const char *b)
 {
     if (kind_of(a) != kind_of(b))
         return (int)kind_of(a) - (int)kind_of(b);
-    return kind_of(a) == RUN_NUMBER ? mb_number_compare(a, b) : strcmp(a, b);
+    return kind_of(a) == RUN_NUMBER ? mb_digits_compare(a, b) : strcmp(a, b);
 }
 
 static char **component_at(const GPtrArray *components, guint index)

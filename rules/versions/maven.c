@@ -41,7 +41,7 @@ static int compare_with_nothing(const char *item)
 {
     if (kind_of(item) == ITEM_QUALIFIER)
         return rank_of(item) - rank_of("");
-    return kind_of(item) == ITEM_NUMBER ? mb_number_compare(item, "0") : 0;
+    return kind_of(item) == ITEM_NUMBER ? mb_digits_compare(item, "0") : 0;
 }
 
 static char *new_item(const char *text, bool precedes_digit)
@@ -102,7 +102,7 @@ static int compare_items(const char *a, const char *b)
     if (kind_of(a) != kind_of(b))
         return (int)kind_of(a) - (int)kind_of(b);
     if (kind_of(a) == ITEM_NUMBER)
-        return mb_number_compare(a, b);
+        return mb_digits_compare(a, b);
     return rank_of(a) != rank_of(b) ? rank_of(a) - rank_of(b) : strcmp(a, b);
 }
 

@@ -88,11 +88,11 @@ static Phase phase_of(const Version *version)
 /* Compares the epochs and the first @count numbers of the releases, padded with zeros. */
 static int compare_release(const Version *a, const Version *b, guint count)
 {
-    int order = mb_number_compare(a->epoch, b->epoch);
+    int order = mb_digits_compare(a->epoch, b->epoch);
     char **left = a->release;
     char **right = b->release;
     for (guint i = 0; order == 0 && i < count && (*left || *right); i++)
-        order = mb_number_compare(*left ? *left++ : "", *right ? *right++ : "");
+        order = mb_digits_compare(*left ? *left++ : "", *right ? *right++ : "");
     return order;
 }
 
@@ -100,7 +100,7 @@ static int compare_release(const Version *a, const Version *b, guint count)
 static int compare_optional(const char *a, const char *b, int absent)
 {
     if (a && b)
-        return mb_number_compare(a, b);
+        return mb_digits_compare(a, b);
     return absent * ((a == NULL) - (b == NULL));
 }
 
@@ -125,10 +125,10 @@ static int compare_local(char **a, char **b)
     if (!a || !b)
         return (a != NULL) - (b != NULL);
     for (; *a && *b; a++, b++) {
-        bool is_number = mb_number_is_valid(*a);
-        if (is_number != mb_number_is_valid(*b))
+        bool is_number = mb_is_digits(*a);
+        if (is_number != mb_is_digits(*b))
             return is_number ? 1 : -1;
-        int order = is_number ? mb_number_compare(*a, *b) : strcmp(*a, *b);
+        int order = is_number ? mb_digits_compare(*a, *b) : strcmp(*a, *b);
         if (order)
             return order;
     }

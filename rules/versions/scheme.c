@@ -13,12 +13,12 @@ static const MbSchemeRules *const schemes[] = {
     [MB_SCHEME_MAVEN] = &mb_scheme_maven,
 };
 
-bool mb_number_is_valid(const char *text)
+bool mb_is_digits(const char *text)
 {
     return *text && text[strspn(text, MB_DIGITS)] == '\0';
 }
 
-int mb_number_compare(const char *a, const char *b)
+int mb_digits_compare(const char *a, const char *b)
 {
     a += strspn(a, "0");
     b += strspn(b, "0");

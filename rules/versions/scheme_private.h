@@ -31,10 +31,10 @@ extern const MbSchemeRules mb_scheme_maven;
 #define MB_DIGITS "0123456789"
 
 /* Whether @text is digits alone, and at least one. */
-bool mb_number_is_valid(const char *text);
+bool mb_is_digits(const char *text);
 
 /* Compares two runs of digits of any length, by value. An empty run is zero. */
-int mb_number_compare(const char *a, const char *b);
+int mb_digits_compare(const char *a, const char *b);
 
 /* Whether @order, the result of a comparison, satisfies @relation: `<`, `<=`, `==`, `=`, `>=` or `>`. */
 bool mb_order_satisfies(int order, const char *relation);

@@ -114,10 +114,10 @@ static int compare_pre(char **a, char **b)
     if (!a || !b)
         return (a == NULL) - (b == NULL);
     for (; *a && *b; a++, b++) {
-        bool is_number = mb_number_is_valid(*a);
-        if (is_number != mb_number_is_valid(*b))
+        bool is_number = mb_is_digits(*a);
+        if (is_number != mb_is_digits(*b))
             return is_number ? -1 : 1;
-        int order = is_number ? mb_number_compare(*a, *b) : strcmp(*a, *b);
+        int order = is_number ? mb_digits_compare(*a, *b) : strcmp(*a, *b);
         if (order)
             return order;
     }
@@ -171,12 +171,10 @@ static void require_series(Trial *trial, const Partial *partial, int part)
 
 static void require_partial(Trial *trial, const char *relation, const Partial *partial)
 {
-    if (partial->known == PARTS) {
+    if (partial->known == PARTS || g_str_equal(relation, ">=")) {
         require(trial, relation, &partial->floor);
     } else if (g_str_equal(relation, "=")) {
         require_series(trial, partial, PATCH);
-    } else if (g_str_equal(relation, ">=")) {
-        require(trial, relation, &partial->floor);
     } else if (g_str_equal(relation, "<") || (g_str_equal(relation, ">") && partial->known == 0)) {
         require_below(trial, &partial->floor);
     } else if (partial->known > 0) {
