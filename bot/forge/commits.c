@@ -1,4 +1,4 @@
-/* What a forge keeps beside a commit: its statuses and its author's account. */
+/* What a forge keeps beside a commit: its statuses, its checks and its author's account. */
 #include "bot/forge/common.h"
 #include "rules/text.h"
 
@@ -69,6 +69,39 @@ bool mb_forge_set_status(MbForge *forge, MbOid commit, const char *context, MbMa
     MbRestCall call = { .method = "POST", .path = path, .body = json, .look = look_for_status, .context = &status };
     g_autoptr(MbReply) reply = mb_rest_send(forge->rest, &call, error);
     return mb_reply_check(reply, error);
+}
+
+static bool weigh_statuses(MbForge *forge, MbOid commit, MbCi *verdict, GError **error)
+{
+    g_autoptr(json_t) statuses = forge->operations->list_statuses(forge, commit, error);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = 0; i < json_array_size(statuses); i++) {
+        const json_t *item = json_array_get(statuses, i);
+        const char *context = mb_json_get_text(item, "context");
+        g_autofree char *name = g_ascii_strdown(context ? context : "", -1);
+        if (!g_str_has_prefix(name, "mergebot/") && g_hash_table_add(seen, g_steal_pointer(&name)))
+            *verdict = mb_ci_weigh(*verdict, mb_common_status_state(item));
+    }
+    return statuses != NULL;
+}
+
+static bool weigh_check_runs(MbForge *forge, MbOid commit, MbCi *verdict, GError **error)
+{
+    if (!forge->operations->list_check_runs)
+        return true;
+    g_autoptr(json_t) runs = forge->operations->list_check_runs(forge, commit, error);
+    for (size_t i = 0; i < json_array_size(runs); i++)
+        *verdict = mb_ci_weigh(*verdict, mb_json_get_text(json_array_get(runs, i), "conclusion"));
+    return runs != NULL;
+}
+
+bool mb_forge_read_ci(MbForge *forge, MbOid commit, MbCi *verdict, GError **error)
+{
+    MbCi all = MB_CI_NONE;
+    if (!weigh_statuses(forge, commit, &all, error) || !weigh_check_runs(forge, commit, &all, error))
+        return false;
+    *verdict = all;
+    return true;
 }
 
 /* Asks for a list of one, since the commit itself would come with its whole diff. */

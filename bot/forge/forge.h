@@ -6,6 +6,7 @@
 
 #include "bot/forge/kind.h"
 #include "bot/store/cache.h"
+#include "rules/ci.h"
 #include "rules/objects.h"
 #include "rules/protection.h"
 
@@ -155,6 +156,14 @@ typedef enum {
 /* Sets a commit's status for @context, unless it says just that already. @description is cut to what fits. */
 bool mb_forge_set_status(MbForge *forge, MbOid commit, const char *context, MbMark mark, const char *description,
                          GError **error);
+
+/* Stores what the project's CI says of @commit, by its statuses and check runs. The bot's own statuses are no CI. */
+bool mb_forge_read_ci(MbForge *forge, MbOid commit, MbCi *verdict, GError **error);
+
+/* Keeps one open issue whose body is @marker and then @words' body: opens it, edits it if its text differs, and closes
+ * its duplicates. A stranger's issue is never taken for it. Without @may_open, none is opened. Stores its address for
+ * people, or NULL. */
+bool mb_forge_keep_issue(MbForge *forge, const char *marker, MbWords words, bool may_open, char **url, GError **error);
 
 /* Stores the login of the commit's author, or NULL if the forge knows none. */
 bool mb_forge_find_author(MbForge *forge, MbOid commit, char **login, GError **error);

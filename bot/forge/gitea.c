@@ -1,6 +1,11 @@
 /* Gitea as a forge. */
 #include "bot/forge/gitea.h"
 
+static json_t *list_issues(MbForge *forge, GError **error)
+{
+    return mb_gitea_list(forge->rest, "/issues?state=open&type=issues", NULL, error);
+}
+
 static const MbForgeOperations operations = {
     .read_protection = mb_gitea_read_protection,
     .find_pulls = mb_gitea_find_pulls,
@@ -10,6 +15,7 @@ static const MbForgeOperations operations = {
     .add_labels = mb_gitea_add_labels,
     .merge_pull = mb_gitea_merge_pull,
     .list_statuses = mb_gitea_list_statuses,
+    .list_issues = list_issues,
     .one_commit_query = "limit=1&stat=false&files=false&verification=false",
     .drafts_by_title = true,
     .read_landing = mb_gitea_read_landing,

@@ -16,6 +16,10 @@ typedef struct {
     bool (*enqueue_pull)(MbForge *forge, const MbPull *pull, MbOid head, MbAnswer *answer, GError **error);
     /* Returns an array of a commit's statuses, in which the first of each context is its newest. */
     json_t *(*list_statuses)(MbForge *forge, MbOid commit, GError **error);
+    /* Returns an array of the newest run of each check. NULL for a forge that has only statuses. */
+    json_t *(*list_check_runs)(MbForge *forge, MbOid commit, GError **error);
+    /* Returns an array of the open issues, in which pull requests may be too. */
+    json_t *(*list_issues)(MbForge *forge, GError **error);
     const char *one_commit_query; /* makes a list of commits as short as it can be */
     bool drafts_by_title;         /* a prefix of the title is what makes a draft */
     /* NULL for a forge that notices every pushed merge by itself. */

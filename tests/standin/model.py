@@ -1,4 +1,4 @@
-"""The records GitHub keeps beside git: accounts, pull requests, comments and statuses."""
+"""The records GitHub keeps beside git: accounts, pull requests, issues, comments, statuses and check runs."""
 
 import itertools
 import secrets
@@ -57,6 +57,24 @@ class Status:
     state: str  # one of STATES
     description: str | None
     creator: str
+    id: int = field(default_factory=new_id, repr=False)
+    created_at: str = field(default_factory=now, repr=False)
+
+
+@dataclass
+class CheckRun:
+    name: str
+    conclusion: str | None  # None while it runs
+    id: int = field(default_factory=new_id, repr=False)
+
+
+@dataclass
+class Issue:
+    number: int
+    title: str
+    body: str
+    author: str
+    state: str = "open"
     id: int = field(default_factory=new_id, repr=False)
     created_at: str = field(default_factory=now, repr=False)
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 from .events import Events
 from .gitdir import GitDir
-from .model import BOT, PERSON, STATES, Comment, Pull, Status, User, new_id, now
+from .model import BOT, PERSON, STATES, CheckRun, Comment, Issue, Pull, Status, User, new_id, now
 from .protection import Protection, Statuses
 from .pulls import Pulls
 from .webhooks import Hook
@@ -58,6 +58,8 @@ class Repo:
         self.events: Events = Events(self)
         self.states: Statuses = {}
         self._statuses: dict[str, list[Status]] = {}
+        self.check_runs: dict[str, dict[str, CheckRun]] = {}  # by commit, the latest of each name
+        self.issues: list[Issue] = []
 
         self.archived = False
         self.allow_merge_commit = True
@@ -114,6 +116,17 @@ class Repo:
         if state not in STATES:
             raise ValueError(f"a commit status cannot be {state!r}")
         self.add_status(sha, Status(context, state, None, PERSON))
+
+    @_current
+    def set_check_run(self, sha: str, name: str, conclusion: str | None) -> None:
+        """It delivers no event, and meets no rule of a branch."""
+        self.check_runs.setdefault(sha, {})[name] = CheckRun(name, conclusion)
+
+    @_current
+    def open_issue(self, title: str, body: str, author: str = PERSON) -> Issue:
+        """Issues count from 1001, so that pull requests keep their numbers."""
+        self.issues.append(Issue(1001 + len(self.issues), title, body, author))
+        return self.issues[-1]
 
     def add_status(self, sha: str, status: Status) -> None:
         self._statuses.setdefault(sha, []).append(status)

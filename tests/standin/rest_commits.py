@@ -1,4 +1,6 @@
-"""REST handlers for commits and their statuses."""
+"""REST handlers for commits, their statuses and their check runs."""
+
+import json
 
 from . import shapes
 from .call import Call
@@ -20,6 +22,16 @@ def list_statuses(call: Call) -> Reply:
     if not sha:
         raise not_found()
     return call.page(repo.statuses(sha)[::-1], lambda status: shapes.status(repo, sha, status))
+
+
+def list_check_runs(call: Call) -> Reply:
+    repo = call.repo
+    sha = repo.git.find_commit(call.parameters["ref"]) or ""
+    if not sha:
+        raise Refusal(422, f"No commit found for SHA: {call.parameters['ref']}")
+    runs = list(repo.check_runs.get(sha, {}).values())
+    page = call.page(runs, lambda run: shapes.check_run(repo, sha, run))
+    return json_reply(200, {"total_count": len(runs), "check_runs": json.loads(page.content)}, page.headers)
 
 
 def create_status(call: Call) -> Reply:

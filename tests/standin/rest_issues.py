@@ -1,9 +1,29 @@
-"""REST handlers for the issue side of a pull request: its comments and labels."""
+"""REST handlers for issues, and for the issue side of a pull request: its comments and labels."""
 
 from . import shapes
 from .call import Call
 from .model import Comment, Pull, now
 from .wire import Refusal, Reply, json_reply, not_found, validation_failed
+
+
+def list_issues(call: Call) -> Reply:
+    state = call.request.query.get("state", "open")
+    issues = [issue for issue in reversed(call.repo.issues) if state in (issue.state, "all")]
+    return call.page(issues, lambda issue: shapes.issue(call.repo, issue))
+
+
+def create_issue(call: Call) -> Reply:
+    issue = call.repo.open_issue(call.required("title", str), call.optional("body", str) or "", call.user.login)
+    return json_reply(201, shapes.issue(call.repo, issue))
+
+
+def update_issue(call: Call) -> Reply:
+    issue = next((issue for issue in call.repo.issues if issue.number == int(call.parameters["issue_number"])), None)
+    if issue is None:
+        raise not_found()
+    issue.body = call.optional("body", str) or issue.body
+    issue.state = call.optional("state", str, ("open", "closed")) or issue.state
+    return json_reply(200, shapes.issue(call.repo, issue))
 
 
 def list_comments(call: Call) -> Reply:

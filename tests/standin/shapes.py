@@ -6,7 +6,7 @@ import zlib
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-from .model import Comment, Pull, Status
+from .model import PERSON, CheckRun, Comment, Issue, Pull, Status
 from .wire import Json
 
 if TYPE_CHECKING:
@@ -85,6 +85,29 @@ def status(repo: Repo, sha: str, item: Status) -> Json:
     return {"id": item.id, "node_id": f"SC_{item.id:x}", "url": f"{api_url(repo)}/statuses/{sha}", "avatar_url": None,
             "context": item.context, "state": item.state, "description": item.description, "target_url": None,
             "creator": account(repo.site, item.creator), "created_at": item.created_at, "updated_at": item.created_at}
+
+
+def check_run(repo: Repo, sha: str, item: CheckRun) -> Json:
+    url = f"{api_url(repo)}/check-runs/{item.id}"
+    return {"id": item.id, "node_id": f"CR_{item.id:x}", "url": url, "name": item.name, "head_sha": sha,
+            "status": "completed" if item.conclusion else "in_progress", "conclusion": item.conclusion,
+            "output": {"annotations_count": 0, "annotations_url": f"{url}/annotations",
+                       **dict.fromkeys(("title", "summary", "text"))},
+            "pull_requests": [],
+            **dict.fromkeys(("external_id", "html_url", "details_url", "started_at", "completed_at", "check_suite",
+                             "app"))}
+
+
+def issue(repo: Repo, item: Issue) -> Json:
+    url = f"{api_url(repo)}/issues/{item.number}"
+    return {"id": item.id, "node_id": f"I_{item.id:x}", "number": item.number, "url": url,
+            "html_url": f"{html_url(repo)}/issues/{item.number}", "repository_url": api_url(repo),
+            **{f"{name}_url": f"{url}/{name}" for name in ("labels", "comments", "events")},
+            "title": item.title, "body": item.body or None, "state": item.state,
+            "user": account(repo.site, item.author),
+            "author_association": "MEMBER" if item.author == PERSON else "NONE",
+            "labels": [], "locked": False, "comments": 0, "created_at": item.created_at, "updated_at": item.created_at,
+            **dict.fromkeys(("assignee", "milestone", "closed_at"))}
 
 
 def label(repo: Repo, name: str) -> Json:
