@@ -86,10 +86,10 @@ class Index:
         if path in self.canned:
             return self.canned[path]
         root, _, rest = path[1:].partition("/")
-        readers = {"simple": lambda: self._python(rest.rstrip("/"), accept), "npm": lambda: self._npm(unquote(rest)),
-                   "conda": lambda: self._conda(rest), "maven": lambda: self._maven(rest),
-                   "files": lambda: self._file(unquote(rest))}
-        return (readers[root]() if root in readers else None) or Reply(status=404)
+        if root == "simple":
+            return self._python(rest.rstrip("/"), accept) or Reply(status=404)
+        readers = {"npm": self._npm, "conda": self._conda, "maven": self._maven, "files": self._file}
+        return (readers[root](unquote(rest)) if root in readers else None) or Reply(status=404)
 
     def _tarball(self, release: Release) -> Path:
         return self.files / f"{release.name.replace('/', '-')}-{release.version}.tgz"
@@ -115,7 +115,7 @@ class Index:
 
     def _npm(self, name: str) -> Reply | None:
         releases = [release for release in self._releases["npm"].values() if release.name == name]
-        versions = {}
+        versions: dict[str, dict[str, object]] = {}
         for release in releases:
             if not release.yanked:
                 digest = base64.b64encode(hashlib.sha512(release.tarball()).digest()).decode()
