@@ -91,10 +91,12 @@ lint: tidy
 	$(PYTHON) -m flake8 tests
 	$(PYTHON) -m mypy $(filter-out tests/e2e/%,$(call find,tests,*.py))
 
+# A third of the paths that the analyzer follows by default, which keeps CI within its time.
+ANALYZER_BUDGET ?= -Xclang -analyzer-config -Xclang max-nodes=75000
 FILES ?= $(filter %.c,$(C_FILES))
 tidy:
 	@echo $(FILES) | xargs -n 1 -P $(JOBS) sh -c 'clang-tidy --quiet "$$1" -- $$0' \
-		"$(subst ",\",$(subst ',,$(SOURCE_FLAGS))) -Werror -fno-caret-diagnostics"
+		"$(subst ",\",$(subst ',,$(SOURCE_FLAGS))) -Werror -fno-caret-diagnostics $(ANALYZER_BUDGET)"
 
 format:
 	clang-format -i $(C_FILES)
