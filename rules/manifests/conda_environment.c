@@ -14,10 +14,10 @@ static bool claims(const char *path)
 static bool looks_like_conda(const char *path, const char *text)
 {
     static MbPattern *list, *name, *content;
-    return mb_pattern_search(&list, "(?m)^(\\xEF\\xBB\\xBF)?[\"']?dependencies[\"']?[ \\t]*:", text) &&
+    return mb_pattern_search(&list, "(*ANYCRLF)(?m)^(\\xEF\\xBB\\xBF)?[\"']?dependencies[\"']?[ \\t]*:", text) &&
            (mb_pattern_search(&name, "(?i)conda|mamba|(^|[/_.-])env(s|ironments?)?[/_.-]", path) ||
             mb_pattern_search(&content,
-                              "(?mi)^(\\xEF\\xBB\\xBF)?[\"']?channels[\"']?[ \\t]*:|"
+                              "(*ANYCRLF)(?mi)^(\\xEF\\xBB\\xBF)?[\"']?channels[\"']?[ \\t]*:|"
                               "(^[ \\t]*-|[\\[,])[ \\t]*[\"']?(python[ \\t]*[=<>]|pip[\"']?[ \\t]*:)|conda-forge::",
                               text));
 }

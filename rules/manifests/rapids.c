@@ -25,7 +25,7 @@ static void share_dialect(MbDependency *dependency)
 
 static MbDependency *add_entry(GPtrArray *dependencies, const char *spec)
 {
-    bool is_pip = strpbrk(spec, "[;@(") || strstr(spec, "===");
+    bool is_pip = strpbrk(spec, "[;@(") || strstr(spec, "===") || strstr(spec, " -");
     MbDependency *dependency = is_pip ? mb_spec_add_pip(dependencies, spec) : mb_spec_add_conda(dependencies, spec);
     if (dependency)
         share_dialect(dependency);

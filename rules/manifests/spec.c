@@ -66,7 +66,7 @@ MbDependency *mb_spec_add_pip(GPtrArray *dependencies, const char *spec)
 {
     /* A marker may hold the escapes of the quotes around it, and options may follow. */
     g_autofree char *head = g_strndup(spec, strcspn(spec, ";"));
-    char *options = strstr(head, " --");
+    char *options = strstr(head, " -");
     if (options)
         *options = '\0';
     MbDependency *dependency = is_archive(head) ? NULL : mb_python_add(dependencies, head, 0, head);

@@ -53,7 +53,7 @@ static MbShellText *decode(const MbScalar *scalar, const char *text)
     const char *quotes = scalar->style == '"' ? "'" : scalar->style == '\'' ? "\"" : scalar->in_flow ? "" : "\"'";
     MbShellText *script = mb_shell_text_new(quotes);
     for (size_t at = scalar->start, line = at; at < scalar->end; at++) {
-        if (text[at] == '\n') {
+        if (text[at] == '\n' || (text[at] == '\r' && text[at + 1] != '\n')) {
             mb_shell_text_add(script, folds(scalar, text, line, at) ? ' ' : '\n', at);
             line = at + 1;
         } else if (scalar->style == '"' && text[at] == '\\') {

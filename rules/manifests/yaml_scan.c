@@ -45,7 +45,8 @@ static MbScalar locate(const char *text, size_t bom, const yaml_event_t *event)
     if (event->data.scalar.style != YAML_PLAIN_SCALAR_STYLE) {
         scalar.style = text[scalar.start];
         if (scalar.style == '|' || scalar.style == '>') {
-            scalar.start += strcspn(text + scalar.start, "\n");
+            scalar.start += strcspn(text + scalar.start, "\r\n");
+            scalar.start += g_str_has_prefix(text + scalar.start, "\r\n");
         } else {
             scalar.end--;
         }

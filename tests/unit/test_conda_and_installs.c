@@ -68,6 +68,7 @@ TEST(environment_files)
         { "environment.yml", "dependencies: [python, «numpy>=1»\"numpy>=1,<2a0\"», scipy]\n" },
         { "environment.yml", "dependencies:\n- pip:\n  - -r numpy\n  - numpy[a]>=1«»,<2» ; os_name == 'nt'\n" },
         { "ci/py311.yaml", "channels: [numpy]\n\"dependencies\" :\n- &n numpy«»<2a0»\n- *n\n" },
+        { "environment.yml", "name: a\rdependencies:\r- pip:\r  - numpy«»<2» -f wheels\r" },
         { "ci/py311.yaml", "dependencies:\n- python=3.11\n- numpy«»<2a0»" },
         { "roles/a/meta/main.yml", "dependencies:\n- numpy\n" },
         { "conda/Chart.yaml", "dependencies:\n- name: numpy\n" },
@@ -156,6 +157,7 @@ TEST(workflows)
         { WORKFLOW, "run: pip install\n  'numpy«»<2»'\n" },
         { WORKFLOW, "with:\n  before: \"a\\npip install «numpy»'numpy<2'» && pip install \\\"numpy«»<2»\\\"\"\n" },
         { WORKFLOW, "run: 'pip install «numpy»\"numpy<2\"» ''numpy>=1«»,<2»'''\n" },
+        { WORKFLOW, "run: |\r  a\r  pip install 'numpy«»<2»'\r" },
         { ".gitlab-ci.yml", "a:\n  script:\n  - conda install «numpy»\"numpy<2a0\"»\n" },
     };
     check("numpy>=2", cases, G_N_ELEMENTS(cases));
