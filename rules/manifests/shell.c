@@ -157,14 +157,17 @@ static void end_command(const Reader *reader, GPtrArray *words)
     g_ptr_array_set_size(words, 0);
 }
 
+/* If nothing closes it, the `<<` was a shift. */
 static void skip_here_document(Reader *reader, const char *delimiter)
 {
-    while (*reader->at) {
-        size_t length = strcspn(reader->at, "\n");
-        g_autofree char *line = g_strndup(reader->at, length);
-        reader->at += length + (reader->at[length] == '\n');
-        if (strcmp(g_strstrip(line), delimiter) == 0)
+    for (const char *at = reader->at; *at;) {
+        size_t length = strcspn(at, "\n");
+        g_autofree char *line = g_strndup(at, length);
+        at += length + (at[length] == '\n');
+        if (strcmp(g_strstrip(line), delimiter) == 0) {
+            reader->at = at;
             return;
+        }
     }
 }
 

@@ -36,7 +36,9 @@ static void read_conda_range(MbDependency *dependency, const char *spec)
     /* Before a build string, `=1.2` is exact, as a bare version is. */
     g_autofree char *range = mb_match_group(match, "range");
     g_autofree char *build = mb_match_group(match, "build");
-    size_t sign = build && range[0] == '=' && !strpbrk(range + 1, "=*,|");
+    size_t sign = build && range[0] == '=' && range[1] != '=';
+    if (sign && strpbrk(range, "*,|"))
+        dependency->obstacle = g_strdup("no clause fits into NAME=VERSION=BUILD; write spaces for the two =");
     dependency->range = g_strdup(range + sign);
     dependency->start += strspn(rest, " \t") + sign;
     dependency->end = dependency->start + strlen(dependency->range);

@@ -77,6 +77,16 @@ TEST(environment_files)
     check("numpy>=2", cases, G_N_ELEMENTS(cases));
 }
 
+TEST(one_bad_release)
+{
+    static const Case cases[] = {
+        { "environment.yml", "dependencies:\n- numpy«=1.2»==1.2.*,!=1.2.3»\n- numpy 1.2.*«»,!=1.2.3» py*\n" },
+        { "conda_build_config.yaml", "numpy:\n- 1.2.*«»,!=1.2.3»\n" },
+        { "a.sh", "pip install numpy«»!=1.2.3»\n" },
+    };
+    check("numpy==1.2.3", cases, G_N_ELEMENTS(cases));
+}
+
 TEST(recipes)
 {
     static const Case cases[] = {
@@ -131,6 +141,7 @@ TEST(shell_scripts)
         { "a.sh", "sh -c 'pip install «numpy»\"numpy<2\"»'\nbash -ec \"pip install «numpy»'numpy<2'»\"\n" },
         { "a.sh", "sh -c \"pip install \\\"numpy>=1«»,<2»\\\"\"\n" },
         { "a.sh", "echo pip install numpy\necho 'a\npip install numpy'\npip uninstall numpy\napt install numpy\n" },
+        { "a.sh", "(( a << b ))\npip install 'numpy«»<2»'\n" },
         { "a.sh", "cat <<-'E'\nit's\npip install numpy\n\tE\nbash <<E\npip install 'numpy«»<2»'\nE\n" },
     };
     check("numpy>=2", cases, G_N_ELEMENTS(cases));
@@ -175,6 +186,7 @@ TEST(what_cannot_be_edited_says_why)
         { "meta.yaml", "requirements:\n  run: [numpy >={{ v }}]", "variable" },
         { "conda_build_config.yaml", "numpy:\n- 1.26", "1.26.*" },
         { "environment.yml", "dependencies:\n- numpy[version='>=1']", "not written as" },
+        { "environment.yml", "dependencies:\n- numpy=1.*=py*", "write spaces" },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(GPtrArray) found = mb_manifest_read(cases[i][0], cases[i][1], NULL);
@@ -209,6 +221,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(environment_files),
+        cmocka_unit_test(one_bad_release),
         cmocka_unit_test(recipes),
         cmocka_unit_test(generated_files_get_the_text_and_the_order_of_dependencies_yaml),
         cmocka_unit_test(shell_scripts),
