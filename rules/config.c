@@ -3,12 +3,15 @@
 
 #include <string.h>
 
+#include "rules/compat/rule.h"
 #include "rules/cron.h"
 #include "rules/resolve/release_only.h"
 #include "rules/schema.h"
 #include "rules/template.h"
 
 #define DEFAULT_TITLE "[auto-merge] {source} to {target} [skip ci] [bot]"
+#define DEFAULT_PULL_LIMIT 5
+#define HIGHEST_PULL_LIMIT 1000
 #define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
 /* A list typed without brackets, or a wildcard, would otherwise pass for a name that matches no branch. */
@@ -182,6 +185,70 @@ static bool read_optional_pattern(const MbSchemaKey *key, const MbYaml *node, vo
     return *field || mb_yaml_fail(node, error, "'%s' is %s", key->path, fault->message);
 }
 
+static bool read_file_path(const MbSchemaKey *key, const MbYaml *node, void *settings, GError **error)
+{
+    static MbPattern *inside;
+    static MbPattern *here;
+    mb_pattern_builtin(&inside, "(?i)((?!(?:\\.\\.?|\\.git)(?:/|$))[^/\\\\\\x00-\\x1f]++)(?:/(?1))*+",
+                       MB_PATTERN_WHOLE);
+    mb_pattern_builtin(&here, "^\\s*+(?:\\./)?|\\s++$", MB_PATTERN_SEARCH);
+    if (!mb_schema_expect_text(key, node, error))
+        return false;
+    char *path = MB_SCHEMA_FIELD(char *, key, settings) = mb_pattern_replace(here, node->text, "");
+    return mb_pattern_test(inside, path) ||
+           mb_yaml_fail(node, error, "'%s' takes a file's path from the repository's root, as ci/constraints.txt",
+                        key->path);
+}
+
+static bool read_aliases(const MbSchemaKey *key, const MbYaml *node, void *settings, GError **error)
+{
+    if (node->kind != MB_YAML_MAP)
+        return mb_yaml_fail(node, error, "'%s' takes lines such as 'torch: [pytorch, pytorch-cpu]'", key->path);
+    for (guint i = 0; i < node->keys->len; i++) {
+        const MbYaml *name = node->keys->pdata[i];
+        if (!mb_schema_expect_text(key, name, error))
+            return false;
+        GPtrArray *others = g_ptr_array_new_with_free_func(g_free);
+        g_hash_table_insert(MB_SCHEMA_FIELD(GHashTable *, key, settings), g_strdup(name->text), others);
+        if (!mb_schema_read_list(&(MbSchemaKey){ .path = key->path }, node->values->pdata[i], &others, error))
+            return false;
+    }
+    return true;
+}
+
+static bool read_globs(const MbSchemaKey *key, const MbYaml *node, void *settings, GError **error)
+{
+    g_autoptr(GPtrArray) globs = g_ptr_array_new_with_free_func(g_free);
+    if (!mb_schema_read_list(&(MbSchemaKey){ .path = key->path }, node, &globs, error))
+        return false;
+    for (guint i = 0; i < globs->len; i++) {
+        g_autoptr(GError) fault = NULL;
+        MbPattern *pattern = mb_pattern_new_glob(globs->pdata[i], &fault);
+        if (!pattern)
+            return mb_yaml_fail(node, error, "'%s': %s", key->path, fault->message);
+        g_ptr_array_add(MB_SCHEMA_FIELD(GPtrArray *, key, settings), pattern);
+    }
+    return true;
+}
+
+static bool read_limit(const MbSchemaKey *key, const MbYaml *node, void *settings, GError **error)
+{
+    guint64 limit = 0;
+    if (!mb_schema_expect_text(key, node, error))
+        return false;
+    if (!g_ascii_string_to_unsigned(node->text, 10, 1, HIGHEST_PULL_LIMIT, &limit, NULL))
+        return mb_yaml_fail(node, error, "'%s' takes a number from 1 to %d", key->path, HIGHEST_PULL_LIMIT);
+    MB_SCHEMA_FIELD(unsigned, key, settings) = (unsigned)limit;
+    return true;
+}
+
+/* `true` keeps the default title. */
+static bool read_dashboard(const MbSchemaKey *key, const MbYaml *node, void *settings, GError **error)
+{
+    return (node->plain && g_ascii_strcasecmp(node->text, "true") == 0) ||
+           read_optional_text(key, node, settings, error);
+}
+
 static const char *const forward_names[] = { "source", "target", "source_commit", "target_commit", NULL };
 
 /* A key's path is its field's. Words stand in the order of their enum. */
@@ -210,6 +277,13 @@ static const MbSchemaKey keys[] = {
     KEY(forward.message, read_required_template, forward_names),
     { "forward.release-only.label", read_optional_text, offsetof(MbConfig, forward.release_only.label), NULL },
     { "forward.release-only.subject", read_optional_pattern, offsetof(MbConfig, forward.release_only.subject), NULL },
+    KEY(compat.constraints, read_file_path, NULL),
+    KEY(compat.aliases, read_aliases, NULL),
+    KEY(compat.ignore, read_globs, NULL),
+    KEY(compat.merge, mb_schema_read_word, WORDS("never", "green")),
+    KEY(compat.limit, read_limit, NULL),
+    KEY(compat.dashboard, read_dashboard, NULL),
+    KEY(compat.rules, mb_pin_rules_read, NULL),
     { 0 },
 };
 
@@ -227,6 +301,11 @@ MbConfig *mb_config_new_default(void)
     config->forward.comment = g_strdup("**SUCCESS** - auto-merge");
     config->forward.message = g_strdup(DEFAULT_TITLE);
     config->forward.release_only.subject = mb_pattern_new(MB_RELEASE_SUBJECT, MB_PATTERN_SEARCH, NULL);
+    config->compat.aliases = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    config->compat.ignore = g_ptr_array_new_with_free_func((GDestroyNotify)mb_pattern_free);
+    config->compat.limit = DEFAULT_PULL_LIMIT;
+    config->compat.dashboard = g_strdup("Blocked releases");
+    config->compat.rules = mb_pin_rules_new();
     return config;
 }
 
@@ -255,5 +334,10 @@ void mb_config_free(MbConfig *config)
     g_free(config->forward.message);
     g_free(config->forward.release_only.label);
     mb_pattern_free(config->forward.release_only.subject);
+    g_free(config->compat.constraints);
+    g_hash_table_unref(config->compat.aliases);
+    g_ptr_array_unref(config->compat.ignore);
+    g_free(config->compat.dashboard);
+    g_ptr_array_unref(config->compat.rules);
     g_free(config);
 }

@@ -5,6 +5,8 @@
 #include "rules/config.h"
 #include "rules/manifests/manifest.h"
 
+#define MB_CONSTRAINTS_FILE "constraints.txt"
+
 typedef struct {
     char *path;
     MbEntry entry;
@@ -32,3 +34,6 @@ GPtrArray *mb_manifests_list(MbManifests *manifests, MbOid treeish, GError **err
 
 /* Lends the file @entry, read as the manifest at @path. */
 const MbManifest *mb_manifests_get(MbManifests *manifests, const char *path, MbEntry entry, GError **error);
+
+/* Lends the `read_as` of the file at @path; NULL if it is ignored, or neither a manifest nor a lock file. */
+const char *mb_manifests_read_as(const MbConfig *config, const char *path);

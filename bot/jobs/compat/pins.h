@@ -16,7 +16,8 @@ typedef struct {
     const GPtrArray *keep;
     MbRangeEditor *edit; /* an edit of the caller's own, such as moving an exact pin; or NULL */
     void *edit_data;
-    /* MbPinRules. One without a ban, one for other branches, and one whose `when` does not hold here are passed over. */
+    /* MbPinRules. One without a ban, one for other branches, and one whose `when` does not hold here are passed over.
+     */
     const GPtrArray *impose;
 } MbPinRequest;
 
@@ -28,8 +29,10 @@ typedef struct {
 
 /* Each array holds MbPinNotes. */
 typedef struct {
+    MbOid tip; /* the commit that it builds on */
     MbOid tree;
     bool has_changed;     /* it is not the branch's tree */
+    bool is_obstructed;   /* some rule met obstacles, and no line that keeps its releases out or can be made to */
     GPtrArray *edits;     /* what changed */
     GPtrArray *clashes;   /* lines that a rule would leave nothing to install; such a rule is imposed nowhere */
     GPtrArray *obstacles; /* lines that may admit a banned release and cannot be edited; the others are */
@@ -68,5 +71,5 @@ typedef struct {
 } MbPinWords;
 
 /* Sets @result. With a change: as mb_deliver does, MB_STATUS_AGAIN included, and the report in the body. Without:
- * withdraws the proposal, and is up to date; or a conflict, if there are clashes or obstacles. */
+ * withdraws the proposal, and is up to date; or a conflict, if it has clashes or is obstructed. */
 bool mb_pins_offer(MbProposal *proposal, const MbPins *pins, MbPinWords words, MbResult *result, GError **error);

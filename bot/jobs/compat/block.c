@@ -1,0 +1,244 @@
+/* Blocks releases on the live branches, or lifts a block. */
+#include "bot/jobs/compat/block.h"
+
+#include "bot/jobs/compat/past.h"
+#include "rules/compat/impose.h"
+
+enum {
+    ATTEMPT_LIMIT = 5
+};
+
+#define BLOCK_HEADS "block"
+
+typedef struct Job Job;
+struct Job {
+    MbProject *project;
+    MbManifests *manifests;
+    bool (*act)(const Job *job, MbTip branch, MbResult *result, GError **error);
+    const char *subject;
+    const GPtrArray *rules; /* to impose, or to remove */
+    const GPtrArray *keep;
+};
+
+static bool is_default(const Job *job, MbTip branch)
+{
+    return g_strcmp0(branch.name, job->project->default_branch) == 0;
+}
+
+static MbResult *visit(const Job *job, const char *name)
+{
+    MbProject *project = job->project;
+    MbResult *result = mb_result_new(job->subject, name);
+    g_autoptr(GError) error = NULL;
+    for (int attempt = 1; !error; attempt++) {
+        MbTip branch = { .name = name };
+        if (!mb_repo_branch_tip(project->repo, name, &branch.tip, &error))
+            break;
+        if (!mb_oid_is_set(branch.tip))
+            mb_result_set(result, MB_STATUS_UP_TO_DATE, MB_NO_OID, "the branch has been deleted");
+        else if (!job->act(job, branch, result, &error))
+            break;
+        if (result->status != MB_STATUS_AGAIN)
+            break;
+        if (attempt == ATTEMPT_LIMIT)
+            mb_fail(&error, MB_ERROR_GIT, "%s; gave up after %d tries, so run again", result->reason, attempt);
+        else
+            mb_remote_fetch(project->remote, &error);
+    }
+    if (error) {
+        mb_result_set(result, MB_STATUS_FAILED, MB_NO_OID, "%s", error->message);
+        result->fault = (MbErrorCode)error->code;
+        result->retry_time = mb_error_retry_time(error);
+        mb_remote_note_failure(project->remote, error);
+    }
+    if (project->dry_run)
+        result->commit = MB_NO_OID;
+    return result;
+}
+
+static GPtrArray *visit_all(Job job, const GPtrArray *branches, MbBlockOptions options)
+{
+    g_autoptr(MbManifests) manifests = mb_manifests_new(job.project->repo, job.project->config);
+    job.manifests = manifests;
+    GPtrArray *results = g_ptr_array_new_with_free_func((GDestroyNotify)mb_result_free);
+    for (guint i = 0; i < branches->len; i++) {
+        MbResult *result = visit(&job, ((const MbRef *)branches->pdata[i])->name);
+        g_ptr_array_add(results, result);
+        if (options.on_result)
+            options.on_result(result, options.data);
+    }
+    return results;
+}
+
+static bool block_branch(const Job *job, MbTip branch, MbResult *result, GError **error)
+{
+    const MbPinRule *rule = job->rules->pdata[0];
+    g_autoptr(MbPins) pins =
+        mb_pins_work_out(job->manifests, (MbPinRequest){ .branch = branch, .impose = job->rules }, error);
+    if (!pins)
+        return false;
+    bool is_possible = pins->has_changed || (pins->clashes->len == 0 && !pins->is_obstructed);
+    if (is_default(job, branch) && is_possible && !mb_pins_record(pins, job->project->repo, rule, rule, error))
+        return false;
+
+    const MbPinWords words = { "Block", job->subject, "This keeps the following releases from being installed.",
+                               job->rules, false };
+    g_autoptr(MbProposal) proposal =
+        mb_pins_observe(job->project, BLOCK_HEADS, rule->ban->text, branch, !pins->has_changed, error);
+    return proposal && mb_pins_offer(proposal, pins, words, result, error);
+}
+
+/* What was asked for, over what the recorded rule says already. */
+static MbPinRule *complete(const MbPinRule *asked, const MbPinRule *recorded, const char *branch, GError **error)
+{
+    const MbPinRule *base = recorded ? recorded : asked;
+    g_autoptr(MbPinRule) rule = mb_pin_rule_derive(base, base->kind, base->value, error);
+    if (!rule)
+        return NULL;
+    const char *const details[][2] = {
+        { "reason", asked->reason },
+        { "link", asked->link },
+        { "review", asked->review },
+        { "when", asked->when ? asked->when->text : NULL },
+        { "branches", recorded && branch && mb_pin_rule_covers_branch(recorded, branch) ? NULL : branch },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(details); i++)
+        if (details[i][1] && !mb_pin_rule_set(rule, details[i][0], details[i][1], error))
+            return NULL;
+    return g_steal_pointer(&rule);
+}
+
+GPtrArray *mb_block(MbProject *project, const MbPinRule *asked, MbBlockOptions options, GError **error)
+{
+    g_autoptr(GPtrArray) branches = mb_pins_list_branches(project, options.branch, NULL, error);
+    const MbPinRule *recorded = mb_pin_rules_find(project->config->compat.rules, asked);
+    g_autoptr(MbPinRule) rule = branches ? complete(asked, recorded, options.branch, error) : NULL;
+    if (!rule)
+        return NULL;
+    g_autoptr(GPtrArray) rules = g_ptr_array_new();
+    g_ptr_array_add(rules, rule);
+    return visit_all((Job){ .project = project, .act = block_branch, .subject = rule->ban->text, .rules = rules },
+                     branches, options);
+}
+
+static bool withdraw_block(const Job *job, const MbBan *ban, MbTip branch, GError **error)
+{
+    g_autoptr(MbProposal) proposal = mb_pins_observe(job->project, BLOCK_HEADS, ban->text, branch, true, error);
+    return proposal && mb_proposal_withdraw(proposal, "Closed: the block has been lifted.", error);
+}
+
+static bool unblock_branch(const Job *job, MbTip branch, MbResult *result, GError **error)
+{
+    g_autoptr(GPtrArray) bans = g_ptr_array_new();
+    for (guint i = 0; i < job->rules->len; i++) {
+        g_ptr_array_add(bans, ((const MbPinRule *)job->rules->pdata[i])->ban);
+        if (!withdraw_block(job, bans->pdata[i], branch, error))
+            return false;
+    }
+    g_autoptr(MbPins) pins =
+        mb_pins_work_out(job->manifests, (MbPinRequest){ .branch = branch, .lift = bans, .keep = job->keep }, error);
+    if (!pins)
+        return false;
+    /* The newest first, so that each removal meets the text that its recording left. */
+    for (guint i = job->rules->len; is_default(job, branch) && i-- > 0;)
+        if (!mb_pins_record(pins, job->project->repo, job->rules->pdata[i], NULL, error))
+            return false;
+
+    const MbPinWords words = { "Unblock", job->subject, "This admits the following releases again.", job->rules,
+                               false };
+    g_autoptr(MbProposal) proposal =
+        mb_pins_observe(job->project, "unblock", job->subject, branch, !pins->has_changed, error);
+    return proposal && mb_pins_offer(proposal, pins, words, result, error);
+}
+
+static bool is_meant(const MbBan *ban, const char *what, const MbConfig *config)
+{
+    static MbPattern *family;
+    mb_pattern_builtin(&family, "^(?:npm|pypi):", MB_PATTERN_SEARCH);
+    g_autoptr(MbBan) one = mb_ban_parse(what, NULL);
+    g_autofree char *package = mb_pattern_replace(family, what, "");
+    if (one)
+        return g_ascii_strcasecmp(one->text, ban->text) == 0;
+    return g_str_equal(ban->package, package) || mb_ban_is_of(ban, package, config->compat.aliases);
+}
+
+/* Adds copies of the configured rules that @what means: its blocks, or else its ceilings and driver rules. */
+static bool select_recorded(const MbConfig *config, const char *what, bool blocks, GPtrArray *rules, GError **error)
+{
+    for (guint i = 0; i < config->compat.rules->len; i++) {
+        const MbPinRule *rule = config->compat.rules->pdata[i];
+        if (!rule->ban || (rule->kind == MB_PIN_BLOCK) != blocks || !is_meant(rule->ban, what, config))
+            continue;
+        MbPinRule *copy = mb_pin_rule_derive(rule, rule->kind, rule->value, error);
+        if (!copy)
+            return false;
+        g_ptr_array_add(rules, copy);
+    }
+    return true;
+}
+
+static bool is_recorded(const MbConfig *config, const MbBan *ban)
+{
+    for (guint i = 0; i < config->compat.rules->len; i++) {
+        const MbPinRule *rule = config->compat.rules->pdata[i];
+        if (rule->ban && g_str_equal(rule->ban->text, ban->text))
+            return true;
+    }
+    return false;
+}
+
+/* Adds the blocks that the configuration does not hold: those that are only proposed and, from the history of
+ * @branches (which may be NULL), those that were made on one branch or whose rule has gone already. */
+static bool select_unrecorded(MbProject *project, const char *what, const GPtrArray *branches, GPtrArray *rules,
+                              GError **error)
+{
+    g_autoptr(GPtrArray) bans = g_ptr_array_new_with_free_func((GDestroyNotify)mb_ban_free);
+    g_autoptr(GPtrArray) all = mb_repo_list_branches(project->repo, error);
+    if (!all)
+        return false;
+    for (guint i = 0; i < all->len; i++) {
+        const MbRef *head = all->pdata[i];
+        if (g_str_has_prefix(head->name, MB_BOT_BRANCH_PREFIX BLOCK_HEADS "/") &&
+            !mb_pins_collect_bans(project->repo, (MbRange){ .tip = head->commit, .limit = 1 }, bans, error))
+            return false;
+    }
+    for (guint i = 0; branches && i < branches->len; i++)
+        if (!mb_pins_collect_bans(project->repo, (MbRange){ .tip = ((const MbRef *)branches->pdata[i])->commit }, bans,
+                                  error))
+            return false;
+    for (guint i = 0; i < bans->len; i++) {
+        const MbBan *ban = bans->pdata[i];
+        if (!is_meant(ban, what, project->config) || is_recorded(project->config, ban))
+            continue;
+        MbPinRule *rule = mb_pin_rule_new(MB_PIN_BLOCK, ban->text, error);
+        if (!rule)
+            return false;
+        g_ptr_array_add(rules, rule);
+    }
+    return true;
+}
+
+GPtrArray *mb_unblock(MbProject *project, const char *what, MbBlockOptions options, GError **error)
+{
+    const MbConfig *config = project->config;
+    g_autoptr(GPtrArray) branches = mb_pins_list_branches(project, options.branch, NULL, error);
+    g_autoptr(GPtrArray) rules = mb_pin_rules_new();
+    if (!branches || !select_recorded(config, what, true, rules, error) ||
+        !select_unrecorded(project, what, rules->len == 0 ? branches : NULL, rules, error) ||
+        (rules->len == 0 && !select_recorded(config, what, false, rules, error)))
+        return NULL;
+    if (rules->len == 0) {
+        mb_fail(error, MB_ERROR_CONFIG, "no rule blocks '%.100s'; compat.rules on the default branch lists them", what);
+        return NULL;
+    }
+
+    g_autoptr(GPtrArray) keep = g_ptr_array_new();
+    for (guint i = 0; i < config->compat.rules->len; i++)
+        if (!mb_pin_rules_find(rules, config->compat.rules->pdata[i]))
+            g_ptr_array_add(keep, config->compat.rules->pdata[i]);
+    const MbBan *first = ((const MbPinRule *)rules->pdata[0])->ban;
+    const char *subject = rules->len == 1 ? first->text : first->package;
+    return visit_all(
+        (Job){ .project = project, .act = unblock_branch, .subject = subject, .rules = rules, .keep = keep }, branches,
+        options);
+}
