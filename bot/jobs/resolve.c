@@ -3,18 +3,33 @@
 
 #include "bot/git/chunks.h"
 #include "bot/git/tree.h"
+#include "bot/jobs/compat/manifests.h"
+#include "bot/jobs/compat/past.h"
 #include "bot/jobs/learn.h"
+#include "rules/compat/impose.h"
+#include "rules/compat/rule.h"
 
 enum {
     FILE_SIZE_LIMIT = 8 * 1024 * 1024,
     CLASH_LIMIT = 2000,
+    COMMITS_WITH_PINS = 1000,
 };
 
 typedef struct {
     MbRepo *repo;
     const MbVersions *versions;
     MbResolution *resolution;
+    const MbConfig *config;
+    MbTip target;
+    MbTip source;
+    GPtrArray *bans; /* NULL until a manifest needs them */
 } Job;
+
+static void job_clear(Job *job)
+{
+    g_clear_pointer(&job->bans, g_ptr_array_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Job, job_clear)
 
 void mb_resolution_free(MbResolution *resolution)
 {
@@ -40,6 +55,55 @@ static bool take_whole(Job *job, const MbClash *clash, MbEntry entry, MbCertaint
     return true;
 }
 
+/* A pin may be merged on an old branch before its rule is on the default branch, or be lifted after the rule has gone,
+ * so the commits of both sides are asked too. */
+static bool gather_bans(Job *job, GError **error)
+{
+    job->bans = g_ptr_array_new_with_free_func((GDestroyNotify)mb_ban_free);
+    for (guint i = 0; i < job->config->compat.rules->len; i++) {
+        const MbPinRule *rule = job->config->compat.rules->pdata[i];
+        if (rule->ban && mb_pin_rule_covers_branch(rule, job->target.name))
+            mb_bans_add(job->bans, rule->ban->text);
+    }
+    const MbRange brought = { .tip = job->source.tip, .hidden = { job->target.tip }, .limit = COMMITS_WITH_PINS };
+    const MbRange own = { .tip = job->target.tip, .hidden = { job->source.tip }, .limit = COMMITS_WITH_PINS };
+    return mb_pins_collect_bans(job->repo, brought, job->bans, error) &&
+           mb_pins_collect_bans(job->repo, own, job->bans, error);
+}
+
+/* Settles a manifest once more, with the pins levelled, and replaces @text and @hunks if that is as sure. Merged
+ * word by word, a lifted pin would bring the source's former cap into the target. */
+static bool settle_pins(Job *job, MbConflictedFile file, char **text, GPtrArray *hunks, GError **error)
+{
+    const char *read_as = mb_manifests_read_as(job->config, file.path);
+    if (!read_as || mb_lock_get_command(file.path, file.texts.target))
+        return true;
+    if (!job->bans && !gather_bans(job, error))
+        return false;
+    g_auto(GStrv) sides = mb_bans_level(job->bans, job->config->compat.aliases, read_as, file.texts);
+    if (!sides)
+        return true;
+    file.texts = (MbTexts){ sides[0], sides[1], sides[2] };
+    g_autoptr(GPtrArray) chunks = mb_chunks_merge(file.texts, error);
+    if (!chunks)
+        return false;
+    file.chunks = chunks;
+
+    g_autoptr(GPtrArray) levelled = mb_hunks_new();
+    mb_hunks_add(levelled, file.path, 0, MB_CERTAIN,
+                 "a pin goes into the target's own range, and is lifted only there");
+    g_autofree char *merged = mb_chunks_join_clean(chunks);
+    if (!merged)
+        merged = mb_file_settle(job->versions, &file, levelled);
+    if (merged && mb_hunks_certainty(levelled) <= mb_hunks_certainty(hunks)) {
+        g_free(*text);
+        *text = g_steal_pointer(&merged);
+        g_ptr_array_set_size(hunks, 0);
+        g_ptr_array_extend_and_steal(hunks, g_steal_pointer(&levelled));
+    }
+    return true;
+}
+
 static bool settle_content(Job *job, const MbClash *clash, MbTexts texts, bool takes_union, GError **error)
 {
     g_autoptr(GPtrArray) chunks = mb_chunks_merge(texts, error);
@@ -48,6 +112,8 @@ static bool settle_content(Job *job, const MbClash *clash, MbTexts texts, bool t
     const MbConflictedFile file = { clash->path, texts, clash->base.mode == MB_MODE_ABSENT, chunks, takes_union };
     g_autoptr(GPtrArray) hunks = mb_hunks_new();
     g_autofree char *text = mb_file_settle(job->versions, &file, hunks);
+    if (!takes_union && !settle_pins(job, file, &text, hunks, error))
+        return false;
 
     bool has_progress = false;
     for (guint i = 0; i < hunks->len; i++)
@@ -86,9 +152,9 @@ static bool settle_text(Job *job, const MbClash *clash, bool takes_union, GError
     return true;
 }
 
-static bool settle(Job *job, const MbConfig *config, const MbClash *clash, GError **error)
+static bool settle(Job *job, const MbClash *clash, GError **error)
 {
-    MbPathRule rule = mb_config_path_rule(config, clash->path);
+    MbPathRule rule = mb_config_path_rule(job->config, clash->path);
     if (rule == MB_PATH_NEVER || clash->kind == MB_CLASH_LAYOUT)
         return leave(job, clash, rule == MB_PATH_NEVER ? "forward.paths says: never" : clash->reason);
     if (rule == MB_PATH_TARGET)
@@ -120,10 +186,10 @@ static bool settle_all(MbRepo *repo, const MbConfig *config, MbTip target, MbTip
     g_autoptr(MbVersions) versions = tries ? mb_learn_ends(repo, config, target, source, error) : NULL;
     if (tries && (!versions || !mb_learn_steps(repo, target, source, versions, error)))
         return false;
-    Job job = { repo, versions, resolution };
+    g_auto(Job) job = { repo, versions, resolution, config, target, source, NULL };
     for (guint i = 0; i < clashes->len; i++) {
         const MbClash *clash = clashes->pdata[i];
-        if (!(tries ? settle(&job, config, clash, error) : leave(&job, clash, clash->reason)))
+        if (!(tries ? settle(&job, clash, error) : leave(&job, clash, clash->reason)))
             return false;
     }
     return true;

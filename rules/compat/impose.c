@@ -39,6 +39,7 @@ typedef struct {
     GHashTable *aliases;
     unsigned kept_out; /* the dependencies that needed no edit */
     bool has_failed;
+    GString *ranges; /* of the package, as they were */
 } Imposing;
 
 static char *exclude(const MbDependency *dependency, void *data)
@@ -47,6 +48,7 @@ static char *exclude(const MbDependency *dependency, void *data)
     if (dependency->obstacle || !mb_ban_names(imposing->ban, dependency, imposing->aliases))
         return NULL;
     char *range = mb_ban_exclude(imposing->ban, dependency->dialect, dependency->range, NULL);
+    g_string_append_printf(imposing->ranges, "%s\n", dependency->range);
     imposing->has_failed |= !range;
     imposing->kept_out += g_strcmp0(range, dependency->range) == 0;
     return range;
@@ -63,15 +65,20 @@ enum {
 static bool level(const MbBan *ban, GHashTable *aliases, const char *path, GStrv sides)
 {
     g_auto(GStrv) pinned = g_new0(char *, SIDES + 1);
+    g_auto(GStrv) ranges = g_new0(char *, SIDES + 1);
     unsigned kept_out[SIDES];
     for (int side = 0; side < SIDES; side++) {
-        Imposing imposing = { .ban = ban, .aliases = aliases };
+        Imposing imposing = { .ban = ban, .aliases = aliases, .ranges = g_string_new(NULL) };
         pinned[side] = mb_manifest_edit(path, sides[side], exclude, &imposing, NULL);
+        ranges[side] = g_string_free(imposing.ranges, false);
         if (!pinned[side] || imposing.has_failed)
             return false;
         kept_out[side] = imposing.kept_out;
     }
     if (kept_out[TARGET] == kept_out[BASE] && kept_out[SOURCE] == kept_out[BASE])
+        return false;
+    /* What the source has lifted fits the target as it is. */
+    if (kept_out[SOURCE] < kept_out[BASE] && g_str_equal(ranges[TARGET], ranges[BASE]))
         return false;
 
     bool has_changed = false;

@@ -34,6 +34,18 @@ GPtrArray *mb_chunks_new(void)
     return g_ptr_array_new_with_free_func(chunk_free);
 }
 
+char *mb_chunks_join_clean(const GPtrArray *chunks)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (guint i = 0; i < chunks->len; i++) {
+        const MbChunk *chunk = chunks->pdata[i];
+        if (!chunk->clean)
+            return NULL;
+        g_string_append(text, chunk->clean);
+    }
+    return g_string_free(g_steal_pointer(&text), false);
+}
+
 static void write_text(Writer *writer, const char *text)
 {
     g_string_append(writer->text, text);

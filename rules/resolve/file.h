@@ -14,6 +14,9 @@ typedef struct {
 /* Returns an empty array of MbChunk, which owns its elements. */
 GPtrArray *mb_chunks_new(void);
 
+/* Returns the merged text, or NULL if some chunk is a conflict. */
+char *mb_chunks_join_clean(const GPtrArray *chunks);
+
 typedef struct {
     const char *path;
     MbTexts texts;
