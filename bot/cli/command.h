@@ -38,6 +38,7 @@ extern const MbCommand mb_command_forward;
 extern const MbCommand mb_command_replay;
 extern const MbCommand mb_command_block;
 extern const MbCommand mb_command_unblock;
+extern const MbCommand mb_command_sweep;
 extern const MbCommand mb_command_serve;
 extern const MbCommand mb_command_jobs;
 extern const MbCommand mb_command_match;

@@ -5,6 +5,7 @@
  * empty list. */
 #pragma once
 
+#include "rules/versions/release.h"
 #include "rules/versions/scheme.h"
 
 typedef struct MbRegistries MbRegistries;
@@ -20,12 +21,6 @@ typedef struct {
 MbRegistries *mb_registries_new(const MbRegistrySettings *settings);
 void mb_registries_free(MbRegistries *registries);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbRegistries, mb_registries_free)
-
-typedef struct {
-    char *version;
-    int64_t time; /* of its first file; 0 if the registry does not say */
-    bool is_yanked;
-} MbPackageRelease;
 
 /* Returns the MbPackageReleases of @package in the registry of @scheme, oldest version first. A package that the
  * registry does not know has none. */

@@ -47,12 +47,23 @@ static bool follow_rename(const MbVisit *visit, const char *name, GError **error
            (!mb_server_serves(server->settings, name) || mb_store_enqueue(server->store, &order, 1, error));
 }
 
+/* Whatever calls for a sync may be the verdict or the merge that a sweep has been waiting for. */
+static bool resume_sweep(MbServer *server, const MbJob *job, const MbStanding *standing, GError **error)
+{
+    const MbOrder order = { job->repository, 0, MB_JOB_SWEEP, "", NULL, job->kind, true };
+    bool is_news = g_str_equal(job->kind, MB_JOB_RECHECK) || g_str_equal(job->kind, MB_JOB_SYNC);
+    return !is_news || !standing->awaits_ci || !server->settings->sweep ||
+           mb_store_enqueue(server->store, &order, 1, error);
+}
+
 static bool visit(MbServer *server, const MbJob *job, bool (*act)(const MbVisit *, GError **), GError **error)
 {
     g_autoptr(MbStoredRepo) stored = NULL;
     if (!mb_store_find_repo(server->store, job->repository, &stored, error))
         return false;
     g_autoptr(MbStanding) before = mb_standing_parse(stored ? stored->state : NULL);
+    if (!resume_sweep(server, job, before, error))
+        return false;
     if (g_str_equal(job->kind, MB_JOB_RECHECK) && !is_waiting(before))
         return true;
 
@@ -89,6 +100,11 @@ static bool run_sync(MbServer *server, const MbJob *job, GError **error)
 static bool run_preview(MbServer *server, const MbJob *job, GError **error)
 {
     return visit(server, job, mb_visit_preview, error);
+}
+
+static bool run_sweep(MbServer *server, const MbJob *job, GError **error)
+{
+    return visit(server, job, mb_visit_sweep, error);
 }
 
 static void order_sync(GArray *orders, const char *repository, int64_t installation)
@@ -158,6 +174,27 @@ static bool run_reconcile(MbServer *server, G_GNUC_UNUSED const MbJob *job, GErr
     return true;
 }
 
+static bool run_sweep_all(MbServer *server, G_GNUC_UNUSED const MbJob *job, GError **error)
+{
+    for (g_autofree char *after = g_strdup("");;) {
+        g_autoptr(GPtrArray) repos = mb_store_list_repos(server->store, after, PAGE_SIZE, error);
+        g_autoptr(GArray) orders = g_array_new(false, false, sizeof(MbOrder));
+        for (guint i = 0; repos && i < repos->len; i++) {
+            const MbStoredRepo *repo = repos->pdata[i];
+            g_autoptr(MbStanding) standing = mb_standing_parse(repo->state);
+            const MbOrder order = { repo->name, 0, MB_JOB_SWEEP, "", NULL, "schedule", true };
+            if (standing->has_rules)
+                g_array_append_val(orders, order);
+            g_free(after);
+            after = g_ascii_strdown(repo->name, -1);
+        }
+        if (!repos || !enqueue(server, orders, error))
+            return false;
+        if (repos->len < PAGE_SIZE)
+            return true;
+    }
+}
+
 static bool run_prune(MbServer *server, G_GNUC_UNUSED const MbJob *job, GError **error)
 {
     return mb_store_prune(server->store, server->settings->audit_days, error);
@@ -170,7 +207,8 @@ bool mb_server_run_job(const MbJob *job, void *server, GError **error)
         bool (*run)(MbServer *server, const MbJob *job, GError **error);
     } kinds[] = {
         { MB_JOB_SYNC, run_sync },           { MB_JOB_RECHECK, run_sync }, { MB_JOB_PREVIEW, run_preview },
-        { MB_JOB_RECONCILE, run_reconcile }, { MB_JOB_PRUNE, run_prune },
+        { MB_JOB_RECONCILE, run_reconcile }, { MB_JOB_PRUNE, run_prune },  { MB_JOB_SWEEP, run_sweep },
+        { MB_JOB_SWEEP_ALL, run_sweep_all },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
         if (g_str_equal(job->kind, kinds[i].kind)) {

@@ -22,6 +22,8 @@ struct MbScheduler {
 static bool fire_if_due(MbScheduler *scheduler, Timer *timer, int64_t now, GError **error)
 {
     const char *kind = timer->schedule.kind;
+    if (!timer->schedule.cron)
+        return true;
     if (!timer->fired_at && !mb_store_read_schedule(scheduler->store, kind, now, &timer->fired_at, error))
         return false;
     timer->fired_at = MIN(timer->fired_at, now); /* the clock may have been set back */

@@ -7,8 +7,8 @@
 typedef struct MbScheduler MbScheduler;
 
 typedef struct {
-    const char *kind; /* of the job, which belongs to no repository; also the schedule's name in the store */
-    const MbCron *cron;
+    const char *kind;   /* of the job, which belongs to no repository; also the schedule's name in the store */
+    const MbCron *cron; /* NULL if it is turned off */
 } MbSchedule;
 
 /* Borrows its arguments. */

@@ -89,8 +89,10 @@ static bool run(MbServer *server, const sigset_t *signals, GError **error)
     MbWorkers *workers = mb_workers_start(server->store, settings->workers, mb_server_run_job, server);
     g_atomic_pointer_set(&server->workers, workers);
     g_autoptr(MbCron) daily = mb_cron_parse("@daily", NULL);
-    const MbSchedule schedules[] = { { MB_JOB_PRUNE, daily }, { MB_JOB_RECONCILE, settings->reconcile } };
-    MbScheduler *scheduler = mb_scheduler_start(server->store, workers, schedules, settings->reconcile ? 2 : 1);
+    const MbSchedule schedules[] = { { MB_JOB_PRUNE, daily },
+                                     { MB_JOB_RECONCILE, settings->reconcile },
+                                     { MB_JOB_SWEEP_ALL, settings->sweep } };
+    MbScheduler *scheduler = mb_scheduler_start(server->store, workers, schedules, G_N_ELEMENTS(schedules));
 
     wait_for_signal(signals, door, status);
     g_clear_pointer(&door, mb_listener_stop);

@@ -13,6 +13,8 @@
 #define MB_JOB_RECHECK "recheck"     /* the same, but only if a pull request there is waiting */
 #define MB_JOB_PREVIEW "preview"     /* says how the pull request that is its subject will forward */
 #define MB_JOB_RECONCILE "reconcile" /* queues a sync for every repository */
+#define MB_JOB_SWEEP "sweep"         /* brings a repository's pins in line with its rules */
+#define MB_JOB_SWEEP_ALL "sweep-all" /* queues a sweep for every repository that has such rules */
 #define MB_JOB_PRUNE "prune"
 
 typedef struct {
@@ -41,6 +43,7 @@ typedef struct {
 
 bool mb_visit_sync(const MbVisit *visit, GError **error);
 bool mb_visit_preview(const MbVisit *visit, GError **error);
+bool mb_visit_sweep(const MbVisit *visit, GError **error);
 
 /* Logs it and writes it to the audit log. @url may be NULL. */
 void mb_visit_record(const MbVisit *visit, const char *what, const char *outcome, const char *reason, const char *url);

@@ -26,6 +26,11 @@ typedef struct {
     char *store;
     char *workers;
     char *reconcile;
+    char *sweep;
+    char *pypi_url;
+    char *npm_url;
+    char *conda_url;
+    char *maven_url;
     char *audit_days;
     char *log_format;
     char *webhook_secret_file;
@@ -62,6 +67,11 @@ static const MbSchemaKey keys[] = {
     { "store", mb_schema_read_text, offsetof(Texts, store), NULL },
     { "workers", mb_schema_read_text, offsetof(Texts, workers), NULL },
     { "reconcile", mb_schema_read_text, offsetof(Texts, reconcile), NULL },
+    { "sweep", mb_schema_read_text, offsetof(Texts, sweep), NULL },
+    { "pypi-url", mb_schema_read_text, offsetof(Texts, pypi_url), NULL },
+    { "npm-url", mb_schema_read_text, offsetof(Texts, npm_url), NULL },
+    { "conda-url", mb_schema_read_text, offsetof(Texts, conda_url), NULL },
+    { "maven-url", mb_schema_read_text, offsetof(Texts, maven_url), NULL },
     { "audit-days", mb_schema_read_text, offsetof(Texts, audit_days), NULL },
     { "log-format", mb_schema_read_text, offsetof(Texts, log_format), NULL },
     { "webhook-secret-file", mb_schema_read_text, offsetof(Texts, webhook_secret_file), NULL },
@@ -156,6 +166,10 @@ static bool read_plain(const Texts *texts, MbServerSettings *settings, GError **
         .owners = split_words(texts->owners),
         .forge = texts->forge ? g_ascii_strdown(texts->forge, -1) : NULL,
         .store = g_strdup(texts->store ? texts->store : state),
+        .pypi_url = g_strdup(texts->pypi_url),
+        .npm_url = g_strdup(texts->npm_url),
+        .conda_url = g_strdup(texts->conda_url),
+        .maven_url = g_strdup(texts->maven_url),
         .workers = 4,
         .audit_days = 90,
         .logs_json = !says(texts->log_format, "text"),
@@ -167,6 +181,10 @@ static bool read_plain(const Texts *texts, MbServerSettings *settings, GError **
     if (!is_off(texts->reconcile) &&
         !(settings->reconcile = mb_cron_parse(texts->reconcile ? texts->reconcile : "*/10 * * * *", error))) {
         g_prefix_error(error, "MERGEBOT_RECONCILE: ");
+        return false;
+    }
+    if (!is_off(texts->sweep) && !(settings->sweep = mb_cron_parse(texts->sweep ? texts->sweep : "@daily", error))) {
+        g_prefix_error(error, "MERGEBOT_SWEEP: ");
         return false;
     }
     return check_words(texts, settings->owners, error) &&
@@ -237,6 +255,11 @@ void mb_server_settings_free(MbServerSettings *settings)
     g_free(settings->forge);
     g_free(settings->store);
     mb_cron_free(settings->reconcile);
+    mb_cron_free(settings->sweep);
+    g_free(settings->pypi_url);
+    g_free(settings->npm_url);
+    g_free(settings->conda_url);
+    g_free(settings->maven_url);
     g_strfreev(settings->secrets);
     g_free(settings->token);
     g_free(settings->app_id);

@@ -15,6 +15,12 @@ typedef struct {
     char *store;
     int workers;
     MbCron *reconcile; /* NULL: on start only */
+    MbCron *sweep;     /* NULL: the server never sweeps */
+    /* The registries' base URLs; NULL takes the settings of the account that runs the server. */
+    char *pypi_url;
+    char *npm_url;
+    char *conda_url;
+    char *maven_url;
     int audit_days;
     bool logs_json;
 

@@ -80,6 +80,8 @@ MbStanding *mb_standing_parse(const char *json)
     *standing = (MbStanding){ .time = json_integer_value(json_object_get(root, "time")),
                               .paused = g_strdup(mb_json_get_text(root, "paused")),
                               .is_broken = json_is_true(json_object_get(root, "broken")),
+                              .has_rules = json_is_true(json_object_get(root, "has_rules")),
+                              .awaits_ci = json_is_true(json_object_get(root, "awaits_ci")),
                               .links = g_ptr_array_new_with_free_func(link_free),
                               .hops = g_ptr_array_new_with_free_func(hop_free) };
     json_t *links = json_object_get(root, "links");
@@ -141,5 +143,7 @@ char *mb_standing_format(const MbStanding *standing)
     g_autoptr(json_t) root = json_pack("{s:I, s:o, s:b, s:o, s:o, s:o}", "time", (json_int_t)standing->time, "paused",
                                        text_or_null(standing->paused), "broken", standing->is_broken, "links", links,
                                        "hops", hops, "backlog", format_backlog(standing->backlog));
+    json_object_set_new(root, "has_rules", json_boolean(standing->has_rules));
+    json_object_set_new(root, "awaits_ci", json_boolean(standing->awaits_ci));
     return json_dumps(root, JSON_COMPACT); /* g_free is free */
 }

@@ -25,6 +25,8 @@ typedef struct {
     int64_t time;
     char *paused;     /* why the server does nothing there, as a sentence; or NULL */
     bool is_broken;   /* that reason is a fault in its configuration */
+    bool has_rules;   /* there is something to sweep */
+    bool awaits_ci;   /* a probe, or a pin that merges on green, is open */
     GPtrArray *links; /* of MbStandingLink, oldest first */
     GPtrArray *hops;  /* of MbStandingHop */
     /* A branch's name to the hex id of the tip that it had when the server first came, for as long as it keeps it.

@@ -6,6 +6,7 @@
  *    delivery names it, or when someone starts its forward by hand. The backlog is stored before anything is pushed.
  * 3. A hop that was in step and has not moved costs no call to the forge. */
 #include "bot/git/history.h"
+#include "bot/jobs/compat/sweep.h"
 #include "bot/jobs/config_report.h"
 #include "bot/jobs/forward.h"
 #include "bot/jobs/remind.h"
@@ -254,7 +255,10 @@ bool mb_visit_sync(const MbVisit *visit, GError **error)
     }
 
     note_links(&sync, chain);
-    bool ok = save_backlog(&sync, error) && take_hops(&sync, chain, error) && save(&sync, error);
+    /* After the last rule has gone, one more sweep clears the dashboard. */
+    standing->has_rules = visit->before->has_rules || project->config->compat.rules->len > 0;
+    bool ok = mb_sweep_awaits_ci(project, &standing->awaits_ci, error) && save_backlog(&sync, error) &&
+              take_hops(&sync, chain, error) && save(&sync, error);
     g_autoptr(GError) failure = sync.failure;
     if (ok && failure)
         g_propagate_error(error, g_steal_pointer(&failure));

@@ -3,6 +3,7 @@ import pytest
 
 from support.bot import Bot
 from support.gitea import MISSING, PROGRAM, Gitea
+from support.index import Index
 from support.server import SECRET, Server
 
 pytestmark = [pytest.mark.skipif(not PROGRAM, reason=MISSING), pytest.mark.xdist_group("gitea")]
@@ -234,3 +235,22 @@ def test_a_broken_configuration_is_reported_once_on_its_commit(project, server):
 
     [status] = project.items(f"/commits/{broken}/statuses")
     assert status["status"] == "failure" and "vai" in status["description"]
+
+
+def test_a_sweep_merges_its_pin_on_green_and_keeps_one_dashboard(gitea, project, tmp_path):
+    rules = "compat: {merge: green, rules: [{block: jax==0.3.15, reason: breaks}]}\n"
+    project.git.commit(MAIN, {"mergebot.yml": rules + "branches: {pattern: 'v(?<version>\\d+)'}\n",
+                              "requirements.txt": "jax\n"})
+    project.push(MAIN)
+    bot = Bot(tmp_path / "home", tmp_path)
+    with Index(tmp_path) as index:
+        bot.env |= {"MERGEBOT_FORGE_URL": gitea.url, "GH_TOKEN": gitea.tokens["mergebot"], **PAUSE, **index.env}
+        waiting = bot.run("--json", "--repo", project.name, "sweep").result
+        assert waiting["status"] == "waiting"
+        project.call("POST", f"/statuses/{waiting['commit']}", {"context": "ci", "state": "success"})
+
+        assert bot.run("--json", "--repo", project.name, "sweep").statuses == ["merged"]
+
+    assert project.fetch().read(MAIN, "requirements.txt") == "jax!=0.3.15\n"
+    [dashboard] = project.items("/issues?type=issues&state=all")
+    assert "jax==0.3.15" in dashboard["body"] and "waiting" not in dashboard["body"]

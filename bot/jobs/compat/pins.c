@@ -14,6 +14,11 @@ static void note_free(void *data)
     g_free(note);
 }
 
+GPtrArray *mb_pin_notes_new(void)
+{
+    return g_ptr_array_new_with_free_func(note_free);
+}
+
 void mb_pin_notes_add(GPtrArray *notes, const char *path, unsigned line, const char *format, ...)
 {
     va_list arguments;
@@ -196,11 +201,11 @@ MbPins *mb_pins_work_out(MbManifests *manifests, MbPinRequest request, GError **
     g_autoptr(MbPins) pins = g_new(MbPins, 1);
     *pins = (MbPins){ .tip = tip->id,
                       .tree = tip->tree,
-                      .edits = g_ptr_array_new_with_free_func(note_free),
-                      .clashes = g_ptr_array_new_with_free_func(note_free),
-                      .obstacles = g_ptr_array_new_with_free_func(note_free),
-                      .locks = g_ptr_array_new_with_free_func(note_free),
-                      .remarks = g_ptr_array_new_with_free_func(note_free) };
+                      .edits = mb_pin_notes_new(),
+                      .clashes = mb_pin_notes_new(),
+                      .obstacles = mb_pin_notes_new(),
+                      .locks = mb_pin_notes_new(),
+                      .remarks = mb_pin_notes_new() };
     if ((request.lift && request.lift->len > 0 && !lift(manifests, pins, request, error)) ||
         (request.edit && !edit(manifests, pins, request, error)))
         return NULL;

@@ -44,6 +44,8 @@ MbPins *mb_pins_work_out(MbManifests *manifests, MbPinRequest request, GError **
 void mb_pins_free(MbPins *pins);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbPins, mb_pins_free)
 
+/* Returns an empty array of MbPinNote, which owns its elements. */
+GPtrArray *mb_pin_notes_new(void);
 void mb_pin_notes_add(GPtrArray *notes, const char *path, unsigned line, const char *format, ...) G_GNUC_PRINTF(4, 5);
 
 /* Also edits the configuration file in @pins' tree, as mb_record_edit does. Meant for the default branch. */
