@@ -11,7 +11,7 @@ typedef struct {
 
 /* Each returns an MbResult for each branch, oldest first; a branch that fails does not stop the others. Both are safe
  * to repeat, and read no registry. The rule is recorded or removed in the default branch's proposal. */
-GPtrArray *mb_block(MbProject *project, const MbPinRule *rule, MbBlockOptions options, GError **error);
+GPtrArray *mb_block(MbProject *project, const MbPinRule *asked, MbBlockOptions options, GError **error);
 
 /* @what is a package, for all its blocks, or the requirement of one. Fails with MB_ERROR_CONFIG if none is known. */
 GPtrArray *mb_unblock(MbProject *project, const char *what, MbBlockOptions options, GError **error);

@@ -296,6 +296,19 @@ static void begin_trace(Trace *trace, const GPtrArray *bans, const MbDependency 
             g_ptr_array_add(trace->bans, bans->pdata[i]);
 }
 
+/* Spares the search through history for a range that keeps the bans out by other means, such as an exact version. */
+static bool may_be_pinned(const Trace *trace, const MbDependency *dependency)
+{
+    MbDialect dialect = dependency->dialect;
+    /* In these, a pin may rewrite the range instead of adding a clause. */
+    bool may_be = dialect == MB_DIALECT_NPM || dialect == MB_DIALECT_MAVEN || dialect == MB_DIALECT_POETRY;
+    for (guint i = 0; i < trace->bans->len && !may_be; i++) {
+        g_autofree char *lifted = mb_ban_lift(trace->bans->pdata[i], dialect, dependency->range);
+        may_be = g_strcmp0(lifted, dependency->range) != 0;
+    }
+    return may_be && !dependency->obstacle && bans_kept_out(trace, dependency);
+}
+
 /* Stores whether a commit of mergebot's created @file. */
 static bool find_creator(Trace *trace, MbOid tip, const MbManifest *file, bool *is_ours, GError **error)
 {
@@ -323,7 +336,7 @@ static bool lift_file(Trace *trace, MbPinRequest request, const MbManifest *file
     for (guint i = file->dependencies->len; i-- > 0;) {
         const MbDependency *dependency = file->dependencies->pdata[i];
         begin_trace(trace, request.lift, dependency);
-        if (dependency->obstacle || !bans_kept_out(trace, dependency))
+        if (!may_be_pinned(trace, dependency))
             continue;
         if (!follow(trace, (Sighting){ request.branch.tip, file, dependency }, error))
             return false;
