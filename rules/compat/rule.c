@@ -273,7 +273,7 @@ static MbPinRule *read_kind(const MbSchemaKey *key, const MbYaml *map, GError **
         return NULL;
     g_autoptr(GError) fault = NULL;
     MbPinRule *rule = mb_pin_rule_new((MbPinKind)kind_of_key(map, index), value->text, &fault);
-    if (!rule)
+    if (fault)
         mb_yaml_fail(value, error, "%s", fault->message);
     return rule;
 }

@@ -202,10 +202,13 @@ static bool select_unrecorded(MbProject *project, const char *what, const GPtrAr
             !mb_pins_collect_bans(project->repo, (MbRange){ .tip = head->commit, .limit = 1 }, bans, error))
             return false;
     }
-    for (guint i = 0; branches && i < branches->len; i++)
-        if (!mb_pins_collect_bans(project->repo, (MbRange){ .tip = ((const MbRef *)branches->pdata[i])->commit }, bans,
-                                  error))
+    MbOid searched = MB_NO_OID;
+    for (guint i = 0; branches && i < branches->len; i++) {
+        const MbRange unseen = { .tip = ((const MbRef *)branches->pdata[i])->commit, .hidden = { searched } };
+        if (!mb_pins_collect_bans(project->repo, unseen, bans, error))
             return false;
+        searched = unseen.tip;
+    }
     for (guint i = 0; i < bans->len; i++) {
         const MbBan *ban = bans->pdata[i];
         if (!is_meant(ban, what, project->config) || is_recorded(project->config, ban))
