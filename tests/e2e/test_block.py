@@ -66,6 +66,16 @@ def test_one_bad_series_is_excluded_only_while_the_other_range_allows_the_clash(
     assert (changed(repo, old), changed(repo, new)) == (["pyproject.toml"], [CONFIG])
 
 
+def test_a_driver_caps_only_the_compiler_of_its_cuda_major(repo, bot):
+    repo.commit("main", {"requirements.txt": "jax[cuda12]\nnvidia-cudnn-cu12\nnvidia-cuda-nvcc-cu11\n",
+                         CONFIG: 'compat:\n  rules:\n    - cuda-driver: "550.54.14"\n'})
+
+    result = bot.run("--json", "sweep", "--offline").result
+
+    assert changed(repo, result) == ["constraints.txt"]
+    assert repo.read(result["commit"], "constraints.txt") == "nvidia-cuda-nvcc-cu12<12.5  # added by mergebot\n"
+
+
 @pytest.mark.parametrize("line", ["jax==0.4.1", "jax @ https://example.com/jax.whl"])
 def test_an_impossible_edit_is_a_conflict_that_names_its_line(repo, bot, line):
     repo.commit("main", {"requirements.txt": f"numpy\n{line}\n"})
