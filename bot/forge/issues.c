@@ -29,7 +29,9 @@ static bool is_trusted(MbForge *forge, const json_t *issue, bool *trusted, GErro
         return true;
     g_autofree char *url = g_strconcat(mb_rest_get_api(forge->rest), "/user", NULL);
     g_autoptr(MbReply) reply = mb_rest_send(forge->rest, &(MbRestCall){ .method = "GET", .url = url }, error);
-    if (reply && association && reply->status == MB_REPLY_FORBIDDEN) /* a GitHub App is no user */
+    if (!reply)
+        return false;
+    if (association && reply->status == MB_REPLY_FORBIDDEN) /* a GitHub App is no user */
         return true;
     if (!mb_reply_check(reply, error))
         return false;

@@ -49,9 +49,9 @@ bool mb_release_is_young(const MbPinRule *rule, const MbPackageRelease *release,
 
 static bool share_series(const char *a, const char *b)
 {
-    const char *dot = strchr(a, '.');
-    size_t length = dot ? (size_t)(dot + 1 - a) + strspn(dot + 1, "0123456789") : strlen(a);
-    return strncmp(a, b, length) == 0 && !g_ascii_isdigit(b[length]);
+    g_auto(GStrv) ours = g_strsplit(a, ".", -1);
+    g_auto(GStrv) theirs = g_strsplit(b, ".", -1);
+    return g_str_equal(ours[0], theirs[0]) && (!ours[1] || g_strcmp0(ours[1], theirs[1]) == 0);
 }
 
 const char *mb_releases_replace_yanked(MbScheme scheme, const GPtrArray *releases, const char *version,
