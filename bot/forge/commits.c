@@ -1,5 +1,6 @@
 /* What a forge keeps beside a commit: its statuses, its checks and its author's account. */
 #include "bot/forge/common.h"
+#include "rules/pattern.h"
 #include "rules/text.h"
 
 enum {
@@ -71,37 +72,37 @@ bool mb_forge_set_status(MbForge *forge, MbOid commit, const char *context, MbMa
     return mb_reply_check(reply, error);
 }
 
-static bool weigh_statuses(MbForge *forge, MbOid commit, MbCi *verdict, GError **error)
+static void note_check(GHashTable *checks, const char *name, const char *outcome)
+{
+    MbCi so_far = (MbCi)GPOINTER_TO_INT(g_hash_table_lookup(checks, name));
+    g_hash_table_insert(checks, g_strdup(name), GINT_TO_POINTER(mb_ci_weigh(so_far, outcome)));
+}
+
+GHashTable *mb_forge_read_checks(MbForge *forge, MbOid commit, GError **error)
 {
     g_autoptr(json_t) statuses = forge->operations->list_statuses(forge, commit, error);
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(json_t) runs = NULL;
+    if (!statuses ||
+        (forge->operations->list_check_runs && !(runs = forge->operations->list_check_runs(forge, commit, error))))
+        return NULL;
+    static MbPattern *event; /* Gitea ends a job's name with what started it */
+    mb_pattern_builtin(&event, " \\((?:push|pull_request)\\)$", MB_PATTERN_SEARCH);
+    GHashTable *checks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new_similar(checks);
     for (size_t i = 0; i < json_array_size(statuses); i++) {
         const json_t *item = json_array_get(statuses, i);
         const char *context = mb_json_get_text(item, "context");
-        g_autofree char *name = g_ascii_strdown(context ? context : "", -1);
-        if (!g_str_has_prefix(name, "mergebot/") && g_hash_table_add(seen, g_steal_pointer(&name)))
-            *verdict = mb_ci_weigh(*verdict, mb_common_status_state(item));
+        char *lower = g_ascii_strdown(context ? context : "", -1);
+        g_autofree char *name = mb_pattern_replace(event, lower, "");
+        if (g_hash_table_add(seen, lower) && !g_str_has_prefix(name, "mergebot/"))
+            note_check(checks, name, mb_common_status_state(item));
     }
-    return statuses != NULL;
-}
-
-static bool weigh_check_runs(MbForge *forge, MbOid commit, MbCi *verdict, GError **error)
-{
-    if (!forge->operations->list_check_runs)
-        return true;
-    g_autoptr(json_t) runs = forge->operations->list_check_runs(forge, commit, error);
-    for (size_t i = 0; i < json_array_size(runs); i++)
-        *verdict = mb_ci_weigh(*verdict, mb_json_get_text(json_array_get(runs, i), "conclusion"));
-    return runs != NULL;
-}
-
-bool mb_forge_read_ci(MbForge *forge, MbOid commit, MbCi *verdict, GError **error)
-{
-    MbCi all = MB_CI_NONE;
-    if (!weigh_statuses(forge, commit, &all, error) || !weigh_check_runs(forge, commit, &all, error))
-        return false;
-    *verdict = all;
-    return true;
+    for (size_t i = 0; i < json_array_size(runs); i++) {
+        const json_t *run = json_array_get(runs, i);
+        const char *name = mb_json_get_text(run, "name");
+        note_check(checks, name ? name : "", mb_json_get_text(run, "conclusion"));
+    }
+    return checks;
 }
 
 /* Asks for a list of one, since the commit itself would come with its whole diff. */

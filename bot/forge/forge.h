@@ -157,8 +157,8 @@ typedef enum {
 bool mb_forge_set_status(MbForge *forge, MbOid commit, const char *context, MbMark mark, const char *description,
                          GError **error);
 
-/* Stores what the project's CI says of @commit, by its statuses and check runs. The bot's own statuses are no CI. */
-bool mb_forge_read_ci(MbForge *forge, MbOid commit, MbCi *verdict, GError **error);
+/* Returns the statuses and check runs of @commit: each name to its MbCi. The bot's own statuses are no CI. */
+GHashTable *mb_forge_read_checks(MbForge *forge, MbOid commit, GError **error);
 
 /* Keeps one open issue whose body is @marker and then @words' body: opens it, edits it if its text differs, and closes
  * its duplicates. A stranger's issue is never taken for it. Without @may_open, none is opened. Stores its address for

@@ -65,6 +65,14 @@ static bool read_clause(MbFamily family, const char *clause, MbBanSpan *span)
         return false;
 
     bool is_inside = !*op || strchr(op, '=');
+    if (family == MB_FAMILY_NPM && version && !version[strspn(version, "0123456789.")] &&
+        mb_version_count_numbers(version) < 3 && !g_str_equal(op, ">=") && !g_str_equal(op, "<")) {
+        /* For npm, 1.2 is all of 1.2.x. */
+        g_autofree char *next = mb_version_bump(version, mb_version_count_numbers(version), 1);
+        g_autofree char *spelt =
+            sets_low && sets_high ? g_strconcat(version, ".*", NULL) : g_strconcat(sets_low ? ">=" : "<", next, NULL);
+        return read_clause(family, spelt, span);
+    }
     if (sets_low) {
         span->low = g_strdup(series ? series : version);
         span->has_low = is_inside;

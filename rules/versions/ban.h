@@ -57,5 +57,8 @@ char *mb_ban_exclude(const MbBan *ban, MbDialect dialect, const char *range, GEr
 /* Returns @range without the clauses that mb_ban_exclude adds. A cap that it replaced is not known here. */
 char *mb_ban_lift(const MbBan *ban, MbDialect dialect, const char *range);
 
+/* Returns a lifted @range with the cap that the @former one had, unless it has one of its own. */
+char *mb_range_restore_cap(MbDialect dialect, const char *range, const char *former);
+
 /* Returns the one version that @range pins, or NULL. */
 char *mb_range_exact_version(MbDialect dialect, const char *range);

@@ -268,3 +268,19 @@ char *mb_ban_lift(const MbBan *ban, MbDialect dialect, const char *range)
     }
     return result;
 }
+
+char *mb_range_restore_cap(MbDialect dialect, const char *range, const char *former)
+{
+    if (dialect == MB_DIALECT_MAVEN || strpbrk(range, "<|") || strchr(former, '|'))
+        return g_strdup(range);
+    g_auto(Clauses) self = clauses_of(dialect, range);
+    g_autoptr(GPtrArray) before = mb_range_clauses(former);
+    for (guint i = 0; i < before->len; i++) {
+        if (*(const char *)before->pdata[i] == '<') {
+            make_joinable(&self);
+            g_ptr_array_add(self.clauses, g_strdup(before->pdata[i]));
+            return join(&self);
+        }
+    }
+    return g_strdup(range);
+}

@@ -281,3 +281,31 @@ def test_every_format_gets_the_same_pins_however_it_is_saved_and_gets_its_bytes_
     for package in ("demo", "org.acme:lib"):
         land(repo, unblock(bot, package).result)
     assert repo.git("diff", original, "main") == ""
+
+
+@pytest.mark.parametrize("stays, goes, name", [("pypi:redis>=5", "npm:redis>=4.5", "npm:redis"),
+                                               ("cupy>=14", "cupy-cuda11x==13.1", "cupy-cuda11x")])
+def test_unblock_lifts_only_the_block_that_is_named(repo, bot, stays, goes, name):
+    repo.commit("main", {"requirements.txt": "redis\ncupy-cuda11x\n",
+                         "package.json": '{"dependencies": {"redis": "^4.0.0"}}\n'})
+    land(repo, block(bot, stays).result)
+    tree = repo.tree("main")
+    land(repo, block(bot, goes).result)
+
+    assert repo.tree(unblock(bot, name).result["commit"]) == tree
+
+
+def test_a_replaced_cap_returns_although_people_have_raised_the_floor(repo, bot):
+    repo.commit("main", {"requirements.txt": "foo>=1,<3\n"})
+    land(repo, block(bot, "foo>=2").result)
+    repo.commit("main", {"requirements.txt": "foo>=1.5,<2\n"})
+
+    assert repo.read(unblock(bot, "foo").result["commit"], "requirements.txt") == "foo>=1.5,<3\n"
+
+
+def test_a_block_on_one_branch_can_be_widened(repo, bot):
+    repo.commit(OLD, {"requirements.txt": "foo\n"})
+    repo.commit(NEW, {"new.txt": "x\n"}, start=OLD)
+    land(repo, block(bot, "foo>=2", "--branch", NEW).result)
+
+    assert block(bot, "foo>=2").statuses == ["proposed", "proposed"]

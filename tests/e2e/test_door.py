@@ -108,7 +108,7 @@ def test_a_signed_delivery_is_queued_once_however_it_is_sent(door):
     assert request(door.address, "POST", "/webhook/", iter([PUSH[:9], PUSH[9:]]), lower_case)[1].startswith("duplicate")
 
     assert [(job["repository"], job["kind"]) for job in jobs(door)] == [("acme/app", "sync")]
-    assert "push on v1+x: accepted" in door.tail()
+    assert "push on v1+x: accepted" in door.log_path.read_text()
 
 
 def test_a_wrong_signature_is_refused_before_the_body_is_parsed(door):
@@ -119,7 +119,7 @@ def test_a_wrong_signature_is_refused_before_the_body_is_parsed(door):
     assert request(door.address, "POST", "/webhook", PUSH + b" ", headers(PUSH))[0] == 401
 
     assert_only_refused(door, 3)
-    assert SECRET not in door.tail()
+    assert SECRET not in door.log_path.read_text()
 
 
 def test_headers_that_cannot_lead_anywhere_are_refused_without_waiting_for_the_body(door, connect):
@@ -209,7 +209,7 @@ def test_clients_that_trickle_or_say_nothing_are_cut_off(door, connect):
 
     assert not trickling and is_hung_up(silent)
     assert_only_refused(door, 1)
-    assert "408" in door.tail()
+    assert "408" in door.log_path.read_text()
 
 
 @pytest.mark.parametrize("start", [b"", head_for(PUSH)], ids=["idle", "stalled"])

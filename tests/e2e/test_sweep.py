@@ -255,3 +255,33 @@ def test_a_blocks_whole_life_under_the_server(origin, hosted, hosted_bot, index,
     assert [origin.read(branch, FILE) for branch in (OLD, NEW)] == ["jax>=0.2.9,!=0.3.15,!=0.3.16\n"] * 2
     assert "jax==0.3.15 || ==0.3.16" in origin.read(NEW, "mergebot.yml")
     assert green.merged and not still_open(hosted) and len(hosted.issues) == 1
+
+
+@pytest.mark.parametrize("files, tests", [
+    ({}, "skipped"),
+    ({"environment.yml": "dependencies:\n- jax\n"}, "success"),
+    ({"uv.lock": '[[package]]\nname = "jax"\nversion = "0.3.14"\n'}, "success"),
+])
+def test_a_probe_does_not_merge_if_ci_cannot_have_tried_the_release(origin, hosted, index, pinned, sweep, files, tests):
+    origin.commit(NEW, files)
+    index.publish("jax", "0.3.14", kind="conda")
+    pinned(merge="green")
+    hosted.set_check_run(origin.tip(NEW), "tests", "success")
+    index.publish("jax", "0.3.16")
+    sweep()
+    [probe] = still_open(hosted)
+    hosted.set_status(probe.head_sha, "licence", "success")
+    hosted.set_check_run(probe.head_sha, "tests", tests)
+
+    sweep()
+
+    assert (origin.read(NEW, FILE), still_open(hosted)) == (CAPPED, [probe])
+
+
+def test_rules_from_another_file_lift_no_committed_block(origin, hosted, pinned, sweep, tmp_path):
+    pinned()
+    (tmp_path / "other.yml").write_text(settings("{block: 'jax==0.3.1', reason: x}"))
+
+    sweep("--config", str(tmp_path / "other.yml"))
+
+    assert {origin.read(pull.head_sha, FILE) for pull in still_open(hosted)} == {"jax>=0.2.9,<0.3.15,!=0.3.1\n"}

@@ -73,6 +73,8 @@ TEST(a_ban_is_tidied_or_refused)
         { "@scope/a>=2 <3", "@scope/a>=2,<3" },
         { "PyPI:a==1.x", "pypi:a==1.*" },
         { "org.acme:lib=1.0.Final", "org.acme:lib==1.0.Final" },
+        { "a@1.2", "npm:a==1.2.*" },
+        { "a@<=1.2", "npm:a<1.3" },
         { "jax", "!" },
         { "jax!=1", "!" },
         { "jax>=2,<1", "!" },

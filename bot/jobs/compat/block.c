@@ -18,6 +18,7 @@ struct Job {
     const char *subject;
     const GPtrArray *rules; /* to impose, or to remove */
     const GPtrArray *keep;
+    bool is_for_one_branch;
 };
 
 static bool is_default(const Job *job, MbTip branch)
@@ -60,6 +61,7 @@ static GPtrArray *visit_all(Job job, const GPtrArray *branches, MbBlockOptions o
 {
     g_autoptr(MbManifests) manifests = mb_manifests_new(job.project->repo, job.project->config);
     job.manifests = manifests;
+    job.is_for_one_branch = options.branch != NULL;
     GPtrArray *results = g_ptr_array_new_with_free_func((GDestroyNotify)mb_result_free);
     for (guint i = 0; i < branches->len; i++) {
         MbResult *result = visit(&job, ((const MbRef *)branches->pdata[i])->name);
@@ -95,6 +97,8 @@ static MbPinRule *complete(const MbPinRule *asked, const MbPinRule *recorded, co
     g_autoptr(MbPinRule) rule = mb_pin_rule_derive(base, base->kind, base->value, error);
     if (!rule)
         return NULL;
+    if (!branch)
+        g_ptr_array_set_size(rule->branches, 0);
     const char *const details[][2] = {
         { "reason", asked->reason },
         { "link", asked->link },
@@ -140,9 +144,18 @@ static bool unblock_branch(const Job *job, MbTip branch, MbResult *result, GErro
     if (!pins)
         return false;
     /* The newest first, so that each removal meets the text that its recording left. */
-    for (guint i = job->rules->len; is_default(job, branch) && i-- > 0;)
-        if (!mb_pins_record(pins, job->project->repo, job->rules->pdata[i], NULL, error))
+    for (guint i = job->rules->len; i-- > 0;) {
+        const MbPinRule *rule = job->rules->pdata[i];
+        bool is_wider = job->is_for_one_branch && mb_pin_rules_find(job->project->config->compat.rules, rule) &&
+                        (rule->branches->len != 1 || !g_str_equal(rule->branches->pdata[0], branch.name));
+        if (is_wider)
+            mb_pin_notes_add(pins->remarks, "", 0,
+                             "the rule %s stays, so a sweep pins this branch again unless the "
+                             "rule's branches leave it out",
+                             rule->value);
+        else if (is_default(job, branch) && !mb_pins_record(pins, job->project->repo, rule, NULL, error))
             return false;
+    }
 
     const MbPinWords words = { "Unblock", job->subject, "This admits the following releases again.", job->rules,
                                false };
@@ -151,15 +164,28 @@ static bool unblock_branch(const Job *job, MbTip branch, MbResult *result, GErro
     return proposal && mb_pins_offer(proposal, pins, words, result, error);
 }
 
+static bool has_rule_named(const MbConfig *config, const char *package)
+{
+    for (guint i = 0; i < config->compat.rules->len; i++) {
+        const MbPinRule *rule = config->compat.rules->pdata[i];
+        if (rule->ban && g_ascii_strcasecmp(rule->ban->package, package) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Another name of a package counts only where no rule has the very name. */
 static bool is_meant(const MbBan *ban, const char *what, const MbConfig *config)
 {
-    static MbPattern *family;
-    mb_pattern_builtin(&family, "^(?:npm|pypi):", MB_PATTERN_SEARCH);
     g_autoptr(MbBan) one = mb_ban_parse(what, NULL);
-    g_autofree char *package = mb_pattern_replace(family, what, "");
     if (one)
         return g_ascii_strcasecmp(one->text, ban->text) == 0;
-    return g_str_equal(ban->package, package) || mb_ban_is_of(ban, package, config->compat.aliases);
+    g_autofree char *everything = g_strconcat(what, ">=0", NULL);
+    g_autoptr(MbBan) all = mb_ban_parse(everything, NULL);
+    if (!all || (all->family != MB_FAMILY_ANY && all->family != ban->family))
+        return false;
+    return g_ascii_strcasecmp(ban->package, all->package) == 0 ||
+           (!has_rule_named(config, all->package) && mb_ban_is_of(ban, all->package, config->compat.aliases));
 }
 
 /* Adds copies of the configured rules that @what means: its blocks, or else its ceilings and driver rules. */
@@ -188,7 +214,7 @@ static bool is_recorded(const MbConfig *config, const MbBan *ban)
 }
 
 /* Adds the blocks that the configuration does not hold: those that are only proposed and, from the history of
- * @branches (which may be NULL), those that were made on one branch or whose rule has gone already. */
+ * @branches, those that were made on one branch or whose rule has gone already. */
 static bool select_unrecorded(MbProject *project, const char *what, const GPtrArray *branches, GPtrArray *rules,
                               GError **error)
 {
@@ -203,7 +229,7 @@ static bool select_unrecorded(MbProject *project, const char *what, const GPtrAr
             return false;
     }
     MbOid searched = MB_NO_OID;
-    for (guint i = 0; branches && i < branches->len; i++) {
+    for (guint i = 0; i < branches->len; i++) {
         const MbRange unseen = { .tip = ((const MbRef *)branches->pdata[i])->commit, .hidden = { searched } };
         if (!mb_pins_collect_bans(project->repo, unseen, bans, error))
             return false;
@@ -227,7 +253,7 @@ GPtrArray *mb_unblock(MbProject *project, const char *what, MbBlockOptions optio
     g_autoptr(GPtrArray) branches = mb_pins_list_branches(project, options.branch, NULL, error);
     g_autoptr(GPtrArray) rules = mb_pin_rules_new();
     if (!branches || !select_recorded(config, what, true, rules, error) ||
-        !select_unrecorded(project, what, rules->len == 0 ? branches : NULL, rules, error) ||
+        !select_unrecorded(project, what, branches, rules, error) ||
         (rules->len == 0 && !select_recorded(config, what, false, rules, error)))
         return NULL;
     if (rules->len == 0) {

@@ -76,7 +76,7 @@ static bool examine(Job *job, const MbManifest *file)
             continue;
         job->is_named = true;
         g_autoptr(GError) fault = NULL;
-        g_autofree char *range = mb_ban_exclude(ban, dependency->dialect, dependency->range, &fault);
+        g_autofree char *range = mb_manifests_exclude(job->manifests, ban, dependency, &fault);
         bool is_kept_out = g_strcmp0(range, dependency->range) == 0;
         job->is_kept_out |= is_kept_out;
         if (is_kept_out || !may_touch(job, file->path))
@@ -99,7 +99,7 @@ static char *exclude(const MbDependency *dependency, void *data)
     const Job *job = data;
     if (dependency->obstacle || !speaks_of(job, dependency))
         return NULL;
-    return mb_ban_exclude(job->rule->ban, dependency->dialect, dependency->range, NULL);
+    return mb_manifests_exclude(job->manifests, job->rule->ban, dependency, NULL);
 }
 
 /* Takes the outcome of an edit: a @text, or a @fault. */

@@ -92,7 +92,7 @@ bool mb_sweep_find_rules(MbSweep *sweep, GError **error)
             return false;
     }
     /* A block that is not recorded yet may have reached an older branch, where its cap would pass for a former one. */
-    if (awaits_block)
+    if (awaits_block || sweep->options.has_own_config) /* nor does another file replace the committed rules */
         return true;
     MbOid tip;
     return mb_repo_branch_tip(project->repo, project->default_branch, &tip, error) &&

@@ -282,6 +282,14 @@ static char *lift_traced(const Trace *trace, const MbManifest *file, guint index
             range = mb_ban_lift(trace->bans->pdata[i], today->dialect, before);
         }
     }
+    for (guint i = 0; i < trace->formers->len; i++) {
+        const MbDependency *former = g_array_index(trace->formers, Sighting, i).dependency;
+        if (bans_kept_out(trace, former) & trace->owned)
+            continue;
+        g_autofree char *uncapped = range;
+        range = mb_range_restore_cap(today->dialect, uncapped, former->range);
+        break;
+    }
     return mb_manifest_set_range(file->read_as, text, today->start, range, NULL);
 }
 

@@ -29,6 +29,7 @@ MbManifests *mb_manifests_new(MbRepo *repo, const MbConfig *config)
         config,
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref),
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, manifest_free),
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
     };
     return manifests;
 }
@@ -39,6 +40,7 @@ void mb_manifests_free(MbManifests *manifests)
         return;
     g_hash_table_unref(manifests->trees);
     g_hash_table_unref(manifests->files);
+    g_hash_table_unref(manifests->exclusions);
     g_free(manifests);
 }
 
@@ -119,4 +121,13 @@ GPtrArray *mb_manifests_list(MbManifests *manifests, MbOid treeish, GError **err
 {
     GPtrArray *files = list_directory(manifests, "", 0, treeish, error);
     return files ? g_ptr_array_copy(files, NULL, NULL) : NULL;
+}
+
+char *mb_manifests_exclude(MbManifests *manifests, const MbBan *ban, const MbDependency *dependency, GError **error)
+{
+    g_autofree char *key = g_strdup_printf("%d\n%s\n%s", (int)dependency->dialect, ban->text, dependency->range);
+    char *range = g_hash_table_lookup(manifests->exclusions, key);
+    if (!range && (range = mb_ban_exclude(ban, dependency->dialect, dependency->range, error)))
+        g_hash_table_insert(manifests->exclusions, g_steal_pointer(&key), range);
+    return g_strdup(range);
 }

@@ -22,6 +22,7 @@ typedef struct {
     const MbConfig *config;
     GHashTable *trees; /* the rest is private */
     GHashTable *files;
+    GHashTable *exclusions;
 } MbManifests;
 
 /* Borrows both. */
@@ -37,3 +38,6 @@ const MbManifest *mb_manifests_get(MbManifests *manifests, const char *path, MbE
 
 /* Lends the `read_as` of the file at @path; NULL if it is ignored, or neither a manifest nor a lock file. */
 const char *mb_manifests_read_as(const MbConfig *config, const char *path);
+
+/* As mb_ban_exclude, remembered: the same range stands in many files of many branches. */
+char *mb_manifests_exclude(MbManifests *manifests, const MbBan *ban, const MbDependency *dependency, GError **error);

@@ -98,8 +98,15 @@ bool mb_sweep_read_ci(const MbProposal *proposal, MbOid tree, MbCi *verdict, GEr
     g_autoptr(MbMerge) merge = mb_merge_commits(project->repo, proposal->target_tip, proposal->head_tip, error);
     if (!merge)
         return false;
-    return !mb_merge_is_clean(merge) || !mb_oid_equal(merge->tree, tree) ||
-           mb_forge_read_ci(project->forge, proposal->head_tip, verdict, error);
+    if (!mb_merge_is_clean(merge) || !mb_oid_equal(merge->tree, tree))
+        return true;
+    g_autoptr(GHashTable) checks = mb_forge_read_checks(project->forge, proposal->head_tip, error);
+    g_autoptr(GHashTable) before = NULL;
+    if (!checks || (mb_ci_sum(checks, NULL) == MB_CI_GREEN &&
+                    !(before = mb_forge_read_checks(project->forge, proposal->target_tip, error))))
+        return false;
+    *verdict = mb_ci_sum(checks, before);
+    return true;
 }
 
 bool mb_sweep_offer(MbSweep *sweep, MbProposal *proposal, const MbPins *pins, MbPinWords words, MbResult *result,

@@ -66,6 +66,28 @@ static bool find_candidate(Probe *probe, GError **error)
     return true;
 }
 
+/* conda gets a release later than PyPI, and CI would pass on the old one meanwhile. */
+static bool is_to_be_had(Probe *probe, const MbBan *candidate, const MbDependency *dependency)
+{
+    const MbPackage package = { mb_dialect_get_scheme(dependency->dialect), dependency->name };
+    const GPtrArray *releases = mb_sweep_get_releases(probe->sweep, package);
+    for (guint i = 0; releases && i < releases->len; i++)
+        if (mb_ban_covers(candidate, package.scheme, ((const MbPackageRelease *)releases->pdata[i])->version))
+            return true;
+    return false;
+}
+
+static void check_lock(Probe *probe, const MbManifest *file)
+{
+    g_autoptr(GPtrArray) held = mb_lock_find_versions(file->path, file->text, probe->rule->ban->package,
+                                                      probe->sweep->project->config->compat.aliases);
+    if (held->len == 0 || g_ptr_array_find_with_equal_func(held, probe->release.version, g_str_equal, NULL))
+        return;
+    probe->is_refused = true;
+    mb_pin_notes_add(probe->pins->remarks, file->path, 0, "holds another release: see that CI has installed %s",
+                     probe->subject);
+}
+
 static bool work_out(Probe *probe, GError **error)
 {
     MbSweep *sweep = probe->sweep;
@@ -84,19 +106,22 @@ static bool work_out(Probe *probe, GError **error)
     g_autoptr(GPtrArray) files = candidate ? mb_manifests_list(sweep->manifests, probe->pins->tree, error) : NULL;
     for (guint i = 0; files && i < files->len; i++) {
         const MbManifest *file = files->pdata[i];
+        if (file->refresh && file->text)
+            check_lock(probe, file);
         for (guint k = 0; k < file->dependencies->len; k++) {
             const MbDependency *dependency = file->dependencies->pdata[k];
             if (!mb_sweep_names(sweep, candidate, dependency))
                 continue;
             probe->is_forbidden |=
                 mb_sweep_forbids(sweep, probe->branch.name, dependency, &probe->release, probe->rule);
-            if (mb_ban_overlaps(candidate, dependency->dialect, dependency->range)) {
-                probe->is_admitted = true;
+            bool admits = mb_ban_overlaps(candidate, dependency->dialect, dependency->range);
+            probe->is_admitted |= admits;
+            if (admits && is_to_be_had(probe, candidate, dependency))
                 continue;
-            }
             probe->is_refused = true;
             mb_pin_notes_add(probe->pins->remarks, file->path, mb_dependency_line(dependency, file->text),
-                             "still keeps %s out: see that CI has installed it", probe->subject);
+                             "%s %s: see that CI has installed it",
+                             admits ? "has a registry that does not show" : "still keeps out", probe->subject);
         }
     }
     return files != NULL;
@@ -145,10 +170,10 @@ static bool weigh_red(Probe *probe, GError **error)
     MbProject *project = probe->sweep->project;
     const MbProposal *proposal = probe->proposal;
     g_autoptr(MbCommit) head = mb_commit_read(project->repo, proposal->head_tip, error);
-    MbCi without = MB_CI_NONE;
-    if (!head || (head->parent_count > 0 && !mb_forge_read_ci(project->forge, head->parents[0], &without, error)))
+    g_autoptr(GHashTable) without = NULL;
+    if (!head || (head->parent_count > 0 && !(without = mb_forge_read_checks(project->forge, head->parents[0], error))))
         return false;
-    if (without != MB_CI_RED)
+    if (!without || mb_ci_sum(without, NULL) != MB_CI_RED)
         return close_red(probe, error);
     if (!project->dry_run && !mb_oid_equal(head->parents[0], probe->branch.tip))
         return withdraw(probe, "Closed: CI failed without this release too. It is tried again on the new tip.", error);

@@ -50,8 +50,10 @@ static bool cool_down(Upkeep *upkeep, const MbPinRule *rule, const char *name, G
         return false;
     MbPackage package = mb_sweep_locate(sweep, upkeep->files, all);
     const GPtrArray *releases = mb_sweep_get_releases(sweep, package);
-    if (releases && releases->len == 0)
+    if (releases && releases->len == 0) {
         mb_sweep_skip(sweep, "the cooldown of %s: the registry does not know it", name);
+        sweep->misses++;
+    }
     for (guint i = 0; releases && i < releases->len; i++) {
         const MbPackageRelease *release = releases->pdata[i];
         bool is_young = mb_release_is_young(rule, release, sweep->now);
