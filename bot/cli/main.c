@@ -82,7 +82,8 @@ static void print_help(const MbCommand *command)
                command->summary);
         print_options(command->options);
     } else {
-        printf("Usage: mergebot COMMAND ... [OPTION...]\n\nKeeps a project's version branches merged forward.\n\n"
+        printf("Usage: mergebot COMMAND ... [OPTION...]\n\nKeeps a project's version branches merged forward and "
+               "installable.\n\n"
                "Commands (each has a --help of its own):\n");
         for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
             printf("  %-10s %s\n", commands[i]->name, commands[i]->summary);
