@@ -83,11 +83,6 @@ const MbPattern *mb_pattern_builtin(MbPattern **cache, const char *source, MbPat
     return *cache;
 }
 
-const char *mb_pattern_get_source(const MbPattern *pattern)
-{
-    return pattern->source;
-}
-
 bool mb_pattern_has_group(const MbPattern *pattern, const char *name)
 {
     return pcre2_substring_number_from_name(pattern->code, (PCRE2_SPTR)name) != PCRE2_ERROR_NOSUBSTRING;

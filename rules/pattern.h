@@ -23,7 +23,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbPattern, mb_pattern_free)
 /* Lends one of our own patterns, compiled on first use into the static variable @cache. */
 const MbPattern *mb_pattern_builtin(MbPattern **cache, const char *source, MbPatternFlags flags);
 
-const char *mb_pattern_get_source(const MbPattern *pattern);
 bool mb_pattern_has_group(const MbPattern *pattern, const char *name);
 
 /* Returns the first match in @text, which must outlive it, or NULL. When the step limit ended the search, *error is

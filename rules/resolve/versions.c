@@ -80,11 +80,6 @@ void mb_versions_free(MbVersions *versions)
     g_free(versions);
 }
 
-MbNumber mb_versions_source_line(const MbVersions *versions)
-{
-    return versions->source;
-}
-
 MbNumber mb_versions_target_line(const MbVersions *versions)
 {
     return versions->target;

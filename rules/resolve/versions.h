@@ -29,8 +29,7 @@ void mb_versions_conclude(MbVersions *versions);
 bool mb_versions_may_declare(const MbVersions *versions, const char *path);
 bool mb_versions_is_bump(const MbVersions *versions, const char *path, const char *before, const char *after);
 
-/* The two lines (25.10 and 25.12); either may be unknown. */
-MbNumber mb_versions_source_line(const MbVersions *versions);
+/* The target's line (25.12); it may be unknown. */
 MbNumber mb_versions_target_line(const MbVersions *versions);
 
 /* Whether @text holds anything that may be the source's version or name. It needs no learning, so it can tell whether
