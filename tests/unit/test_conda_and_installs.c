@@ -14,12 +14,6 @@ typedef struct {
     const char *text;
 } Case;
 
-static char *replace(const char *text, const char *pattern, const char *replacement)
-{
-    g_autoptr(GRegex) regex = g_regex_new(pattern, 0, 0, NULL);
-    return g_regex_replace(regex, text, -1, 0, replacement, 0, NULL);
-}
-
 static char *exclude(const MbDependency *dependency, void *data)
 {
     const MbBan *ban = data;
@@ -47,9 +41,9 @@ static void check(const char *rule, const Case *cases, size_t count)
     };
     for (size_t i = 0; i < count; i++) {
         for (size_t v = 0; v < G_N_ELEMENTS(variants); v++) {
-            g_autofree char *text = replace(cases[i].text, variants[v][0], variants[v][1]);
-            g_autofree char *before = replace(text, "(?s)«(.*?)»(.*?)»", "\\1");
-            g_autofree char *expected = replace(text, "(?s)«(.*?)»(.*?)»", "\\2");
+            g_autofree char *text = substitute(cases[i].text, variants[v][0], variants[v][1]);
+            g_autofree char *before = substitute(text, "(?s)«(.*?)»(.*?)»", "\\1");
+            g_autofree char *expected = substitute(text, "(?s)«(.*?)»(.*?)»", "\\2");
             g_autofree char *once = block(rule, cases[i].path, before);
             assert_string_equal(once, expected);
             g_autofree char *twice = block(rule, cases[i].path, once);

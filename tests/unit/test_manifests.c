@@ -74,12 +74,6 @@ static char *replace(const char *text, const char *old, const char *new)
     return g_string_free(result, false);
 }
 
-static char *substitute(const char *text, const char *pattern, const char *replacement)
-{
-    g_autoptr(GRegex) regex = g_regex_new(pattern, 0, 0, NULL);
-    return g_regex_replace(regex, text, -1, 0, replacement, 0, NULL);
-}
-
 static bool is_demo(const MbDependency *dependency)
 {
     return mb_package_is(dependency->dialect == MB_DIALECT_MAVEN ? "g:demo" : "demo", dependency, NULL);
