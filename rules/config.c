@@ -12,6 +12,8 @@
 #define DEFAULT_TITLE "[auto-merge] {source} to {target} [skip ci] [bot]"
 #define DEFAULT_PULL_LIMIT 5
 #define HIGHEST_PULL_LIMIT 1000
+#define HIGHEST_COUNT 20
+#define DAY_SECONDS (G_TIME_SPAN_DAY / G_TIME_SPAN_SECOND)
 #define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
 /* A list typed without brackets, or a wildcard, would otherwise pass for a name that matches no branch. */
@@ -216,14 +218,15 @@ static bool read_aliases(const MbSchemaKey *key, const MbYaml *node, void *setti
     return true;
 }
 
-static bool read_globs(const MbSchemaKey *key, const MbYaml *node, void *settings, GError **error)
+static bool read_each_pattern(const MbSchemaKey *key, const MbYaml *node, void *settings,
+                              MbPattern *(*compile)(const char *, GError **), GError **error)
 {
-    g_autoptr(GPtrArray) globs = g_ptr_array_new_with_free_func(g_free);
-    if (!mb_schema_read_list(&(MbSchemaKey){ .path = key->path }, node, &globs, error))
+    g_autoptr(GPtrArray) sources = g_ptr_array_new_with_free_func(g_free);
+    if (!mb_schema_read_list(&(MbSchemaKey){ .path = key->path }, node, &sources, error))
         return false;
-    for (guint i = 0; i < globs->len; i++) {
+    for (guint i = 0; i < sources->len; i++) {
         g_autoptr(GError) fault = NULL;
-        MbPattern *pattern = mb_pattern_new_glob(globs->pdata[i], &fault);
+        MbPattern *pattern = compile(sources->pdata[i], &fault);
         if (!pattern)
             return mb_yaml_fail(node, error, "'%s': %s", key->path, fault->message);
         g_ptr_array_add(MB_SCHEMA_FIELD(GPtrArray *, key, settings), pattern);
@@ -231,15 +234,48 @@ static bool read_globs(const MbSchemaKey *key, const MbYaml *node, void *setting
     return true;
 }
 
-static bool read_limit(const MbSchemaKey *key, const MbYaml *node, void *settings, GError **error)
+static bool read_globs(const MbSchemaKey *key, const MbYaml *node, void *settings, GError **error)
 {
-    guint64 limit = 0;
+    return read_each_pattern(key, node, settings, mb_pattern_new_glob, error);
+}
+
+static MbPattern *compile_search(const char *source, GError **error)
+{
+    return mb_pattern_new(source, MB_PATTERN_SEARCH, error);
+}
+
+static bool read_patterns(const MbSchemaKey *key, const MbYaml *node, void *settings, GError **error)
+{
+    return read_each_pattern(key, node, settings, compile_search, error);
+}
+
+static bool read_number(const MbSchemaKey *key, const MbYaml *node, void *settings, unsigned least, unsigned most,
+                        GError **error)
+{
+    guint64 number = 0;
     if (!mb_schema_expect_text(key, node, error))
         return false;
-    if (!g_ascii_string_to_unsigned(node->text, 10, 1, HIGHEST_PULL_LIMIT, &limit, NULL))
-        return mb_yaml_fail(node, error, "'%s' takes a number from 1 to %d", key->path, HIGHEST_PULL_LIMIT);
-    MB_SCHEMA_FIELD(unsigned, key, settings) = (unsigned)limit;
+    if (!g_ascii_string_to_unsigned(node->text, 10, least, most, &number, NULL))
+        return mb_yaml_fail(node, error, "'%s' takes a number from %u to %u", key->path, least, most);
+    MB_SCHEMA_FIELD(unsigned, key, settings) = (unsigned)number;
     return true;
+}
+
+static bool read_limit(const MbSchemaKey *key, const MbYaml *node, void *settings, GError **error)
+{
+    return read_number(key, node, settings, 1, HIGHEST_PULL_LIMIT, error);
+}
+
+static bool read_count(const MbSchemaKey *key, const MbYaml *node, void *settings, GError **error)
+{
+    return read_number(key, node, settings, 0, HIGHEST_COUNT, error);
+}
+
+/* What the file gives takes the place of the default, so `[]` and `none` leave nothing. */
+static bool read_new_list(const MbSchemaKey *key, const MbYaml *node, void *settings, GError **error)
+{
+    g_ptr_array_set_size(MB_SCHEMA_FIELD(GPtrArray *, key, settings), 0);
+    return mb_schema_is_none(node) || mb_schema_read_list(key, node, settings, error);
 }
 
 /* `true` keeps the default title. */
@@ -284,6 +320,19 @@ static const MbSchemaKey keys[] = {
     KEY(compat.limit, read_limit, NULL),
     KEY(compat.dashboard, read_dashboard, NULL),
     KEY(compat.rules, mb_pin_rules_read, NULL),
+    KEY(gate.commands, mb_schema_read_word, WORDS("on", "off")),
+    KEY(gate.label, read_optional_text, NULL),
+    { "gate.hold-labels", read_new_list, offsetof(MbConfig, gate.hold_labels), NULL },
+    KEY(gate.approvals, read_count, NULL),
+    KEY(gate.checks, mb_schema_read_list, NULL),
+    KEY(gate.method, mb_schema_read_word, WORDS("auto", "merge", "squash", "rebase")),
+    KEY(triage.logs, mb_schema_read_word, WORDS("on", "off")),
+    KEY(triage.reruns, read_count, NULL),
+    KEY(triage.infrastructure, read_patterns, NULL),
+    { "revert.sign-off", mb_schema_read_word, offsetof(MbConfig, revert.sign_off), WORDS("auto", "always", "never") },
+    KEY(revert.culprit, mb_schema_read_word, WORDS("propose", "revert", "off")),
+    KEY(revert.within, read_duration, NULL),
+    { "revert.per-day", read_count, offsetof(MbConfig, revert.per_day), NULL },
     { 0 },
 };
 
@@ -295,7 +344,7 @@ MbConfig *mb_config_new_default(void)
     config->branches.states = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     config->forward.paths = g_ptr_array_new_with_free_func(path_entry_free);
     config->forward.labels = g_ptr_array_new_with_free_func(g_free);
-    config->forward.remind_after = G_TIME_SPAN_DAY / G_TIME_SPAN_SECOND;
+    config->forward.remind_after = DAY_SECONDS;
     config->forward.title = g_strdup(DEFAULT_TITLE);
     config->forward.body = g_strdup("Forward merge of {source} into {target}.");
     config->forward.comment = g_strdup("**SUCCESS** - auto-merge");
@@ -306,6 +355,16 @@ MbConfig *mb_config_new_default(void)
     config->compat.limit = DEFAULT_PULL_LIMIT;
     config->compat.dashboard = g_strdup("Blocked releases");
     config->compat.rules = mb_pin_rules_new();
+    config->gate.label = g_strdup("automerge");
+    config->gate.hold_labels = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(config->gate.hold_labels, g_strdup("hold"));
+    g_ptr_array_add(config->gate.hold_labels, g_strdup("do-not-merge"));
+    config->gate.approvals = 1;
+    config->gate.checks = g_ptr_array_new_with_free_func(g_free);
+    config->triage.reruns = 2;
+    config->triage.infrastructure = g_ptr_array_new_with_free_func((GDestroyNotify)mb_pattern_free);
+    config->revert.within = DAY_SECONDS;
+    config->revert.per_day = 2;
     return config;
 }
 
@@ -339,5 +398,9 @@ void mb_config_free(MbConfig *config)
     g_ptr_array_unref(config->compat.ignore);
     g_free(config->compat.dashboard);
     g_ptr_array_unref(config->compat.rules);
+    g_free(config->gate.label);
+    g_ptr_array_unref(config->gate.hold_labels);
+    g_ptr_array_unref(config->gate.checks);
+    g_ptr_array_unref(config->triage.infrastructure);
     g_free(config);
 }

@@ -60,6 +60,31 @@ typedef enum {
     MB_COMPAT_MERGE_GREEN,
 } MbCompatMerge;
 
+typedef enum {
+    MB_SWITCH_ON,
+    MB_SWITCH_OFF,
+} MbSwitch;
+
+typedef enum {
+    MB_METHOD_AUTO, /* what the repository allows, and does */
+    MB_METHOD_MERGE,
+    MB_METHOD_SQUASH,
+    MB_METHOD_REBASE,
+} MbMethod;
+
+typedef enum {
+    MB_SIGN_OFF_AUTO, /* where the project's commits are signed off */
+    MB_SIGN_OFF_ALWAYS,
+    MB_SIGN_OFF_NEVER,
+} MbSignOff;
+
+/* What becomes of a change that has turned a version branch red. */
+typedef enum {
+    MB_CULPRIT_PROPOSE,
+    MB_CULPRIT_REVERT,
+    MB_CULPRIT_OFF,
+} MbCulprit;
+
 /* Arrays and tables are never NULL: they are empty where the file is silent. */
 typedef struct {
     char *file; /* where it was read from; NULL for the defaults */
@@ -99,6 +124,25 @@ typedef struct {
         char *dashboard;  /* the issue's title; "" for no such issue */
         GPtrArray *rules; /* of MbPinRule (rules/compat/rule.h) */
     } compat;
+    struct {
+        MbSwitch commands;      /* in comments */
+        char *label;            /* asks for a merge; "" for none */
+        GPtrArray *hold_labels; /* names */
+        unsigned approvals;     /* the least; a branch's rules may ask for more */
+        GPtrArray *checks;      /* names that must have passed, beside those that a branch's rules name */
+        MbMethod method;
+    } gate;
+    struct {
+        MbSwitch logs;             /* whether the server reads those of failed runs */
+        unsigned reruns;           /* of one run */
+        GPtrArray *infrastructure; /* more MbPatterns, each found in a line of a log */
+    } triage;
+    struct {
+        MbSignOff sign_off;
+        MbCulprit culprit;
+        int64_t within;   /* seconds: how old a culprit may be, to be reverted unasked */
+        unsigned per_day; /* of such reverts */
+    } revert;
 } MbConfig;
 
 MbConfig *mb_config_new_default(void);

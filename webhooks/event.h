@@ -39,6 +39,9 @@ typedef struct {
     MbPullAction action;
     char *base; /* a valid branch name, or NULL */
 
+    MbOid commit;    /* the one that was checked; may be none */
+    bool has_failed; /* that check */
+
     GPtrArray *added;   /* valid OWNER/NAMEs; never NULL */
     GPtrArray *removed; /* likewise: also deleted and archived ones, and a former name */
     bool removes_all;   /* the installation is gone or suspended */

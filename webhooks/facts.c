@@ -1,6 +1,7 @@
 /* Picks an event's facts from a payload, as GitHub or Gitea writes it. */
 #include "webhooks/facts.h"
 
+#include "rules/ci.h"
 #include "rules/location.h"
 #include "rules/marker.h"
 #include "rules/pattern.h"
@@ -139,15 +140,23 @@ static void read_review(MbEvent *event, const json_t *payload)
     read_pull_facts(event, payload, MB_EVENT_REVIEW);
 }
 
-static void read_status(MbEvent *event, G_GNUC_UNUSED const json_t *payload)
+static void note_check(MbEvent *event, const char *commit, const char *outcome)
 {
     event->kind = MB_EVENT_CHECKS;
+    event->commit = mb_oid_parse(commit);
+    event->has_failed = mb_ci_weigh(MB_CI_NONE, outcome) == MB_CI_RED;
+}
+
+static void read_status(MbEvent *event, const json_t *payload)
+{
+    note_check(event, text_at(payload, "sha"), text_at(payload, "state"));
 }
 
 static void read_run(MbEvent *event, const json_t *payload)
 {
+    const json_t *run = find(payload, event->name);
     if (action_is(payload, "completed"))
-        event->kind = MB_EVENT_CHECKS;
+        note_check(event, text_at(run, "head_sha"), text_at(run, "conclusion"));
 }
 
 static void add_name(GPtrArray *names, const char *name)

@@ -42,6 +42,8 @@ extern const MbCommand mb_command_sweep;
 extern const MbCommand mb_command_serve;
 extern const MbCommand mb_command_jobs;
 extern const MbCommand mb_command_match;
+extern const MbCommand mb_command_revert;
+extern const MbCommand mb_command_diagnose;
 
 /* Opens the repository that the options and the environment name. */
 MbProject *mb_invocation_open_project(const MbInvocation *invocation, GError **error);

@@ -33,7 +33,7 @@ static MbRest *rest_new(const char *site, const char *name, const char *token)
 MbForge *mb_gitea_new(const char *site, const char *name, const char *token, MbCache *cache)
 {
     MbForge *forge = g_new(MbForge, 1);
-    *forge = (MbForge){ &operations, rest_new(site, name, token), cache };
+    *forge = (MbForge){ MB_FORGE_GITEA, &operations, rest_new(site, name, token), cache };
     return forge;
 }
 

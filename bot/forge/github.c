@@ -71,6 +71,6 @@ MbRest *mb_github_rest_new(const char *site, const char *name, const char *token
 MbForge *mb_github_new(const char *site, const char *name, const char *token, MbCache *cache)
 {
     MbForge *forge = g_new(MbForge, 1);
-    *forge = (MbForge){ &operations, mb_github_rest_new(site, name, token), cache };
+    *forge = (MbForge){ MB_FORGE_GITHUB, &operations, mb_github_rest_new(site, name, token), cache };
     return forge;
 }

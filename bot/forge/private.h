@@ -29,6 +29,7 @@ typedef struct {
 } MbForgeOperations;
 
 struct MbForge {
+    MbForgeKind kind;
     const MbForgeOperations *operations;
     MbRest *rest;   /* owned */
     MbCache *cache; /* borrowed */

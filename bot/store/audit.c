@@ -86,6 +86,10 @@ bool mb_store_prune(MbStore *store, int audit_days, GError **error)
                     "DELETE FROM former_repos WHERE repo_key IN (SELECT repo_key FROM former_repos WHERE time < $1 "
                     "LIMIT $2)",
                     FORMER_REPO_DAYS, error) &&
+           drop_old(store,
+                    "DELETE FROM notes WHERE (repo_key, name) IN (SELECT repo_key, name FROM notes WHERE time < $1 "
+                    "LIMIT $2)",
+                    MB_NOTE_DAYS, error) &&
            drop_old(store, "DELETE FROM deliveries WHERE id IN (SELECT id FROM deliveries WHERE time < $1 LIMIT $2)",
                     DELIVERY_DAYS, error);
 }

@@ -112,6 +112,9 @@ bool mb_store_rename_repo(MbStore *store, const char *name, const char *new_name
             "UPDATE repos SET state = COALESCE((SELECT state FROM repos AS old WHERE old.repo_key = LOWER($1)), state)"
             " WHERE repo_key = LOWER($2)",
             MB_TEXT(name), MB_TEXT(new_name)));
+    mb_sql_run(sql, MB_SQL("UPDATE notes SET repo_key = LOWER($2) WHERE repo_key = LOWER($1)"
+                           " AND name NOT IN (SELECT name FROM notes WHERE repo_key = LOWER($2))",
+                           MB_TEXT(name), MB_TEXT(new_name)));
     forget(sql, name, new_name);
     return mb_sql_end(sql, error);
 }

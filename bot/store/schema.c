@@ -7,6 +7,9 @@ static const char *const migrations[] = {
     "CREATE TABLE repos (repo_key TEXT PRIMARY KEY, name TEXT NOT NULL, installation BIGINT NOT NULL, state TEXT);"
     "CREATE TABLE former_repos (repo_key TEXT PRIMARY KEY, state TEXT NOT NULL, time BIGINT NOT NULL);"
 
+    "CREATE TABLE notes (repo_key TEXT NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL, time BIGINT NOT NULL,"
+    "  PRIMARY KEY (repo_key, name));"
+
     "CREATE TABLE jobs (id " MB_SQL_SERIAL_KEY ", state INTEGER NOT NULL, repo_key TEXT NOT NULL,"
     "  repository TEXT NOT NULL, installation BIGINT NOT NULL, kind TEXT NOT NULL, subject TEXT NOT NULL,"
     "  is_background INTEGER NOT NULL, attempts INTEGER NOT NULL, crashes INTEGER NOT NULL,"

@@ -111,6 +111,19 @@ bool mb_store_forget_repos(MbStore *store, const char *name, int64_t installatio
 /* Forgets @name, and hands its state to @new_name. */
 bool mb_store_rename_repo(MbStore *store, const char *name, const char *new_name, GError **error);
 
+/* --- Notes: what jobs remember of a repository, by name. One lasts for MB_NOTE_DAYS after it was last written. --- */
+
+#define MB_NOTE_DAYS 400
+
+/* Stores NULL if there is none. */
+bool mb_store_read_note(MbStore *store, const char *repository, const char *name, char **value, GError **error);
+
+/* Returns the names that open with @prefix, in order. */
+GPtrArray *mb_store_list_notes(MbStore *store, const char *repository, const char *prefix, GError **error);
+
+/* Writes a note of @job's repository or, for a NULL @value, drops it. Fails if the job has lost its lease. */
+bool mb_store_write_note(MbStore *store, const MbJob *job, const char *name, const char *value, GError **error);
+
 /* --- The audit log --- */
 
 typedef struct {

@@ -29,6 +29,7 @@ def app(github, server, key):
     server.env |= {"MERGEBOT_APP_ID": app.client_id, "MERGEBOT_APP_KEY_FILE": str(key)}
     server.options = ["--verbose"]
     yield app
+    server.stop()  # or its files come and go while they are read
     sent = [request.headers["Authorization"].split()[1] for request in github.requests + github.git_requests
             if "Authorization" in request.headers]
     secrets = {*sent, *(token.user.token for token in app.tokens), key.read_text().splitlines()[1]}
