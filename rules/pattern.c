@@ -39,14 +39,10 @@ MbPattern *mb_pattern_new(const char *source, MbPatternFlags flags, GError **err
     return pattern;
 }
 
-MbPattern *mb_pattern_new_glob(const char *glob, GError **error)
+char *mb_glob_translate(const char *glob, bool covers_beneath)
 {
-    if (!*glob || *glob == '!' || strpbrk(glob, "[{\\")) {
-        mb_fail(error, MB_ERROR_CONFIG, "'%.60s' is not a path pattern; use names with /, *, ** and ? only", glob);
-        return NULL;
-    }
     const char *slash = strchr(glob, '/');
-    g_autoptr(GString) source = g_string_new(slash && (slash[1] || slash == glob) ? "(?s)" : "(?s)(?:.*/)?");
+    GString *source = g_string_new(slash && (slash[1] || slash == glob) ? "(?s)" : "(?s)(?:.*/)?");
     for (const char *at = glob + (g_str_has_prefix(glob, "./") ? 2 : *glob == '/'); *at; at++) {
         size_t stars = strspn(at, "*");
         bool spans_directories = stars > 1 && at[stars] == '/';
@@ -55,11 +51,21 @@ MbPattern *mb_pattern_new_glob(const char *glob, GError **error)
         else if (*at == '?')
             g_string_append(source, "[^/]");
         else
-            g_string_append_printf(source, "\\x%02x", (unsigned char)*at);
+            g_string_append_printf(source, "\\x%02x", (unsigned char)(*at == '\\' && at[1] ? *++at : *at));
         at += stars > 0 ? stars - 1 + spans_directories : 0;
     }
-    g_string_append(source, g_str_has_suffix(glob, "/") ? ".*" : "(?:/.*)?");
-    return mb_pattern_new(source->str, MB_PATTERN_WHOLE, error);
+    g_string_append(source, g_str_has_suffix(glob, "/") ? ".*" : covers_beneath ? "(?:/.*)?" : "");
+    return g_string_free(source, false);
+}
+
+MbPattern *mb_pattern_new_glob(const char *glob, GError **error)
+{
+    if (!*glob || *glob == '!' || strpbrk(glob, "[{\\")) {
+        mb_fail(error, MB_ERROR_CONFIG, "'%.60s' is not a path pattern; use names with /, *, ** and ? only", glob);
+        return NULL;
+    }
+    g_autofree char *source = mb_glob_translate(glob, true);
+    return mb_pattern_new(source, MB_PATTERN_WHOLE, error);
 }
 
 void mb_pattern_free(MbPattern *pattern)

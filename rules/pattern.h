@@ -17,6 +17,11 @@ MbPattern *mb_pattern_new(const char *source, MbPatternFlags flags, GError **err
 /* A pattern for whole paths, from a @glob as in .gitignore: `*`, `?` and `**`; without a slash it matches at any depth,
  * and a directory covers all that is in it. Fails with MB_ERROR_CONFIG. */
 MbPattern *mb_pattern_new_glob(const char *glob, GError **error);
+
+/* Returns the source of such a pattern, for a caller that has its own idea of a valid @glob. A backslash quotes the
+ * next character. */
+char *mb_glob_translate(const char *glob, bool covers_beneath);
+
 void mb_pattern_free(MbPattern *pattern);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbPattern, mb_pattern_free)
 
