@@ -42,3 +42,13 @@ char *mb_cuda_requirement_for_driver(const char *version, GError **error)
             releases[0].driver);
     return NULL;
 }
+
+const char *mb_cuda_get_oldest_driver(int major, int minor)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(releases); i++) {
+        if (releases[i].major != major || releases[i].minor < minor)
+            continue;
+        return releases[releases[i].minor == minor ? i : i - 1].driver;
+    }
+    return NULL;
+}
