@@ -219,7 +219,12 @@ def test_a_crowd_of_strangers_gives_way_to_the_forge(door, connect, start):
 
     assert door.deliver_push("v1") == 202
 
-    assert all(map(is_hung_up, crowd[:400]))
+    def ended():
+        return select.select(crowd, [], [], 0)[0]
+
+    # Which of them go depends on the order in which the server's threads have read their headers.
+    door.wait_for(lambda: len(ended()) >= len(crowd) - 256)
+    assert all(map(is_hung_up, ended()))
     assert count(door, "accepted") == 1
 
 

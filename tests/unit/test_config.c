@@ -66,6 +66,23 @@ TEST(every_key_reaches_its_field)
     assert_string_equal(config->forward.message, "M");
 }
 
+TEST(the_gate_and_triage_have_their_keys)
+{
+    g_autoptr(MbConfig) config =
+        parse("gate: {commands: off, label: none, hold-labels: wip, approvals: 0, method: Squash}\n"
+              "triage: {reruns: 5, infrastructure: ['GPU \\d+ lost']}\n"
+              "revert: {sign_off: never, culprit: revert, within: 2h, per-day: 1}\n");
+    assert_true(config->gate.commands == MB_SWITCH_OFF && !*config->gate.label && config->gate.approvals == 0);
+    assert_int_equal(config->gate.hold_labels->len, 1);
+    assert_string_equal(config->gate.hold_labels->pdata[0], "wip");
+    assert_true(config->gate.method == MB_METHOD_SQUASH && config->triage.reruns == 5);
+    assert_true(mb_pattern_test(config->triage.infrastructure->pdata[0], "error: GPU 3 lost!"));
+    assert_true(config->revert.sign_off == MB_SIGN_OFF_NEVER && config->revert.culprit == MB_CULPRIT_REVERT);
+    assert_true(config->revert.within == 7200 && config->revert.per_day == 1);
+    assert_refused("triage: {reruns: 21}", "m.yml:1:18: 'triage.reruns' takes a number from 0 to 20");
+    assert_refused("triage: {infrastructure: '('}", "m.yml:1:26: 'triage.infrastructure': not a valid PCRE2*");
+}
+
 TEST(a_pattern_matches_whole_names)
 {
     g_autoptr(MbConfig) config = parse("branches:\n  pattern: 'v(?<version>\\d+)'\n");
@@ -156,6 +173,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(silence_gives_the_defaults),
         cmocka_unit_test(every_key_reaches_its_field),
+        cmocka_unit_test(the_gate_and_triage_have_their_keys),
         cmocka_unit_test(a_pattern_matches_whole_names),
         cmocka_unit_test(none_means_no_last_branch_unless_quoted),
         cmocka_unit_test(files_saved_on_windows_read_the_same),

@@ -334,6 +334,33 @@ TEST(a_full_disk_fails_all_who_share_a_commit_and_passes)
     assert_int_equal(repos->len, DELIVERIES + 1);
 }
 
+static void assert_note(const char *repository, const char *name, const char *expected)
+{
+    g_autofree char *value = NULL;
+    assert_true(mb_store_read_note(store, repository, name, &value, NULL));
+    assert_string_equal(value ? value : "(none)", expected);
+}
+
+TEST(notes_need_the_lease_and_follow_a_rename)
+{
+    push("A", "1");
+    g_autoptr(MbJob) job = claim();
+    const char *writes[][2] = { { "x/1", "old" }, { "x/1", "new" }, { "x/2", "" }, { "x/2", NULL }, { "y%", "y" } };
+    for (size_t i = 0; i < G_N_ELEMENTS(writes); i++)
+        assert_true(mb_store_write_note(store, job, writes[i][0], writes[i][1], NULL));
+    end(job, MB_END_DONE, 0);
+
+    assert_false(mb_store_write_note(store, job, "x/1", "late", NULL));
+    assert_true(mb_store_rename_repo(store, "a", "b", NULL));
+    assert_true(mb_store_prune(store, 1, NULL));
+
+    assert_note("a", "x/1", "(none)");
+    assert_note("B", "x/1", "new");
+    g_autoptr(GPtrArray) names = mb_store_list_notes(store, "b", "x/", NULL);
+    assert_int_equal(names->len, 1);
+    assert_string_equal(names->pdata[0], "x/1");
+}
+
 #define STORE_TEST(name) cmocka_unit_test_setup_teardown(name, open_store, remove_store)
 
 int main(void)
@@ -351,6 +378,7 @@ int main(void)
         STORE_TEST(only_the_present_lease_counts),
         STORE_TEST(only_a_new_server_lapses_the_leases),
         STORE_TEST(a_forgotten_repository_leaves_no_job),
+        STORE_TEST(notes_need_the_lease_and_follow_a_rename),
         STORE_TEST(pruning_keeps_what_is_recent),
         STORE_TEST(a_full_disk_fails_all_who_share_a_commit_and_passes),
     };
