@@ -15,6 +15,15 @@
     "the rule \"Require signed commits\" bans the bot's unsigned merge; turn it off for this branch, or let the bot "  \
     "bypass it"
 
+const char *mb_method_get_name(MbMethod method)
+{
+    static const char *const names[] = { [MB_METHOD_AUTO] = "auto",
+                                         [MB_METHOD_MERGE] = "merge",
+                                         [MB_METHOD_SQUASH] = "squash",
+                                         [MB_METHOD_REBASE] = "rebase" };
+    return names[method];
+}
+
 void mb_protection_clear(MbProtection *protection)
 {
     g_strfreev(protection->checks);
@@ -43,7 +52,7 @@ bool mb_protection_needs_source(const MbProtection *target, MbBypass bypass)
            (can_bypass(target) || (target->rules & MB_RULE_RESTRICTED));
 }
 
-static char *describe_wait(const MbProtection *target)
+char *mb_protection_describe_wait(const MbProtection *target)
 {
     g_autoptr(GPtrArray) parts = g_ptr_array_new_null_terminated(0, g_free, true);
     if (target->checks && target->checks[0]) {
@@ -86,7 +95,7 @@ MbWay mb_protection_choose_way(const MbProtection *target, const MbProtection *s
     if ((obstacles & MB_RULE_RESTRICTED) && !trusted)
         return because(MB_WAY_PERSON, "only listed people may update it, and the source is not guarded alike", reason);
 
-    *reason = describe_wait(target);
+    *reason = mb_protection_describe_wait(target);
     if (obstacles & MB_RULE_MERGE_QUEUE)
         return MB_WAY_QUEUE;
     if (obstacles == MB_RULE_CHECKS)

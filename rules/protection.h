@@ -15,14 +15,26 @@ typedef enum {
     MB_RULE_UNKNOWN = 1 << 8,         /* protected in ways that the token may not read, or that we do not know */
 } MbRule;
 
+#define MB_METHOD_BIT(method) (1U << (method))
+
+/* Lends "merge", "squash" or "rebase", as both forges call them; or "auto". */
+const char *mb_method_get_name(MbMethod method);
+
+/* What a repository's settings say of merging pull requests. */
+typedef struct {
+    unsigned allowed;   /* MB_METHOD_BITs */
+    MbMethod preferred; /* MB_METHOD_AUTO if they name none */
+} MbMethods;
+
 /* All zero is an unprotected branch. Rules against force pushes and deletion do not concern the bot. */
 typedef struct {
     unsigned rules;   /* MbRule bits: all that are in force */
     unsigned binding; /* those of them that the bot has no right to bypass by pushing */
     unsigned approvals;
-    bool may_be_stale;      /* a protected branch's rules, as cached: one may have been added since */
-    bool anyone_may_create; /* rules by pattern also cover a branch that a writer has just made from anything */
-    GStrv checks;           /* names of the required checks; may be NULL */
+    unsigned banned_methods; /* MB_METHOD_BITs that a rule on pull requests leaves out */
+    bool may_be_stale;       /* a protected branch's rules, as cached: one may have been added since */
+    bool anyone_may_create;  /* rules by pattern also cover a branch that a writer has just made from anything */
+    GStrv checks;            /* names of the required checks; may be NULL */
 } MbProtection;
 
 void mb_protection_clear(MbProtection *protection);
@@ -40,6 +52,9 @@ typedef enum {
 /* Chooses how a merge from a branch protected as @source reaches one protected as @target. *reason gets a phrase:
  * what the pull request waits for or, where the bot has no way in, the rule and what to change. */
 MbWay mb_protection_choose_way(const MbProtection *target, const MbProtection *source, MbBypass bypass, char **reason);
+
+/* Returns a phrase for what the rules of @target ask of a pull request. */
+char *mb_protection_describe_wait(const MbProtection *target);
 
 /* Whether the way into @target depends on the source's protection at all. */
 bool mb_protection_needs_source(const MbProtection *target, MbBypass bypass);

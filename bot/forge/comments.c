@@ -21,7 +21,13 @@ GPtrArray *mb_forge_list_comments(MbForge *forge, const MbPull *pull, GError **e
         }
         const char *body = mb_json_get_text(item, "body");
         MbComment *comment = g_new(MbComment, 1);
-        *comment = (MbComment){ id_of(item), mb_common_author(item), g_strdup(body ? body : "") };
+        int64_t time = mb_common_time(item, "created_at");
+        *comment = (MbComment){ .id = id_of(item),
+                                .author = mb_common_author(item),
+                                .body = g_strdup(body ? body : ""),
+                                .time = time,
+                                .order = forge->operations->numbers_its_timeline ? id_of(item) : time,
+                                .is_edited = mb_common_time(item, "updated_at") != time };
         g_ptr_array_add(comments, comment);
     }
     return g_steal_pointer(&comments);
@@ -62,9 +68,32 @@ bool mb_forge_add_comment(MbForge *forge, const MbPull *pull, const char *body, 
            mb_reply_fail_nonsense(reply, "a comment", error);
 }
 
+bool mb_forge_edit_comment(MbForge *forge, int64_t id, const char *body, GError **error)
+{
+    g_autofree char *path = g_strdup_printf("/issues/comments/%" PRId64, id);
+    g_autoptr(json_t) json = json_pack("{s:o}", "body", mb_rest_text(body));
+    g_autoptr(MbReply) reply =
+        mb_rest_send(forge->rest, &(MbRestCall){ .method = "PATCH", .path = path, .body = json }, error);
+    return mb_reply_check(reply, error);
+}
+
+bool mb_forge_react(MbForge *forge, int64_t comment, bool agrees, GError **error)
+{
+    g_autofree char *path = g_strdup_printf("/issues/comments/%" PRId64 "/reactions", comment);
+    g_autoptr(json_t) json = json_pack("{s:s}", "content", agrees ? "+1" : "-1");
+    g_autoptr(MbReply) reply =
+        mb_rest_send(forge->rest, &(MbRestCall){ .method = "POST", .path = path, .body = json }, error);
+    return reply != NULL;
+}
+
+bool mb_common_delete(MbForge *forge, const char *path, GError **error)
+{
+    g_autoptr(MbReply) reply = mb_rest_send(forge->rest, &(MbRestCall){ .method = "DELETE", .path = path }, error);
+    return (reply && reply->status == MB_REPLY_NOT_FOUND) || mb_reply_check(reply, error);
+}
+
 bool mb_forge_delete_comment(MbForge *forge, int64_t id, GError **error)
 {
     g_autofree char *path = g_strdup_printf("/issues/comments/%" PRId64, id);
-    g_autoptr(MbReply) reply = mb_rest_send(forge->rest, &(MbRestCall){ .method = "DELETE", .path = path }, error);
-    return (reply && reply->status == MB_REPLY_NOT_FOUND) || mb_reply_check(reply, error);
+    return mb_common_delete(forge, path, error);
 }

@@ -9,6 +9,18 @@
 /* Returns the login of whoever wrote a pull request or a comment. */
 char *mb_common_author(const json_t *json);
 
+/* Returns the time at @key in seconds since the epoch, or 0. */
+int64_t mb_common_time(const json_t *json, const char *key);
+
+/* Gets a @path that is below the API's root, and not below the repository. */
+MbReply *mb_common_get_from_root(MbForge *forge, const char *path, GError **error);
+
+/* Whether @reply, which may be NULL, says that there is no such thing or that the token may not see it. */
+bool mb_common_is_hidden(const MbReply *reply);
+
+/* What is gone already counts as deleted. */
+bool mb_common_delete(MbForge *forge, const char *path, GError **error);
+
 /* Reads @json, which is part of @reply. */
 MbPull *mb_common_parse_pull(const MbReply *reply, const json_t *json, GError **error);
 

@@ -12,6 +12,8 @@ void mb_pull_free(MbPull *pull)
     g_free(pull->author);
     g_free(pull->head);
     g_free(pull->base);
+    g_free(pull->head_repository);
+    g_clear_pointer(&pull->labels, g_ptr_array_unref);
     g_free(pull);
 }
 
@@ -54,6 +56,7 @@ void mb_forge_free(MbForge *forge)
     if (!forge)
         return;
     mb_rest_free(forge->rest);
+    g_free(forge->self);
     g_free(forge);
 }
 
@@ -107,7 +110,17 @@ bool mb_forge_add_labels(MbForge *forge, const MbPull *pull, const GPtrArray *la
 bool mb_forge_merge_pull(MbForge *forge, const MbPull *pull, MbOid head, MbWords words, MbAnswer *answer,
                          GError **error)
 {
-    return forge->operations->merge_pull(forge, pull, head, words, answer, error);
+    return forge->operations->merge_pull(forge, pull, head, MB_METHOD_MERGE, words, answer, error);
+}
+
+bool mb_forge_merge_pull_by(MbForge *forge, const MbPull *pull, MbMethod method, MbAnswer *answer, GError **error)
+{
+    return forge->operations->merge_pull(forge, pull, pull->head_commit, method, (MbWords){ 0 }, answer, error);
+}
+
+bool mb_forge_remove_label(MbForge *forge, const MbPull *pull, const char *label, GError **error)
+{
+    return forge->operations->remove_label(forge, pull, label, error);
 }
 
 bool mb_forge_read_landing(MbForge *forge, MbLanding *landing, GError **error)
@@ -132,4 +145,9 @@ bool mb_forge_mark_merged(MbForge *forge, const MbPull *pull, MbOid commit, bool
 bool mb_forge_enqueue_pull(MbForge *forge, const MbPull *pull, MbOid head, MbAnswer *answer, GError **error)
 {
     return forge->operations->enqueue_pull(forge, pull, head, answer, error);
+}
+
+bool mb_forge_dequeue_pull(MbForge *forge, const MbPull *pull, GError **error)
+{
+    return forge->operations->dequeue_pull(forge, pull, error);
 }

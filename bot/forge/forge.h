@@ -7,7 +7,7 @@
 #include "bot/forge/kind.h"
 #include "bot/store/cache.h"
 #include "rules/ci.h"
-#include "rules/objects.h"
+#include "rules/gate/record.h"
 #include "rules/protection.h"
 
 typedef struct MbForge MbForge;
@@ -40,10 +40,14 @@ typedef struct {
     MbOid head_commit;
     MbPullState state;
     bool is_draft;
+    bool is_from_fork;
+    char *head_repository; /* OWNER/NAME; NULL for a fork that is gone */
+    GPtrArray *labels;     /* names */
     /* Only mb_forge_get_pull fills in the rest. */
     MbReadiness readiness;
     MbOid merge_commit; /* once merged */
     int64_t comment_count;
+    int64_t commit_count; /* on Gitea, only once merged */
 } MbPull;
 
 void mb_pull_free(MbPull *pull);
@@ -53,6 +57,9 @@ typedef struct {
     int64_t id;
     char *author;
     char *body;
+    int64_t time;
+    int64_t order; /* as an MbDeed's */
+    bool is_edited;
 } MbComment;
 
 typedef struct {
@@ -104,6 +111,13 @@ GPtrArray *mb_forge_find_pulls(MbForge *forge, const char *head, const char *bas
  * changed since the time @since. */
 GPtrArray *mb_forge_find_labelled(MbForge *forge, const char *base, const char *label, int64_t since, GError **error);
 
+/* Returns all the open MbPulls. */
+GPtrArray *mb_forge_list_open_pulls(MbForge *forge, GError **error);
+
+/* Stores the merged pull request that brought @commit, as mb_forge_get_pull gives it; or NULL. Gitea finds it only by
+ * its merge commit: the squashed one, or the last that was rebased. */
+bool mb_forge_find_merged_pull(MbForge *forge, MbOid commit, MbPull **pull, GError **error);
+
 /* Returns the messages of its commits that are no merges, oldest first. */
 GPtrArray *mb_forge_list_pull_messages(MbForge *forge, const MbPull *pull, GError **error);
 
@@ -117,6 +131,24 @@ bool mb_forge_edit_pull(MbForge *forge, const MbPull *pull, MbWords words, GErro
 /* Closes it and replaces its body, in one write. */
 bool mb_forge_close_pull(MbForge *forge, const MbPull *pull, const char *body, GError **error);
 bool mb_forge_add_labels(MbForge *forge, const MbPull *pull, const GPtrArray *labels, GError **error);
+
+/* A label that is off already counts as removed. */
+bool mb_forge_remove_label(MbForge *forge, const MbPull *pull, const char *label, GError **error);
+
+/* Merges the base into the head that @pull has, which must lack it. Done means that the forge has agreed to. */
+bool mb_forge_update_pull(MbForge *forge, const MbPull *pull, MbAnswer *answer, GError **error);
+
+/* Returns its MbReviews that take a stance, oldest first. */
+GPtrArray *mb_forge_list_reviews(MbForge *forge, const MbPull *pull, GError **error);
+
+/* Returns its MbDeeds; those of one kind come oldest first. Pushes are missing where the forge hides them. */
+GPtrArray *mb_forge_list_deeds(MbForge *forge, const MbPull *pull, GError **error);
+
+/* Reads which merge methods the repository's settings allow. */
+bool mb_forge_read_methods(MbForge *forge, MbMethods *methods, GError **error);
+
+/* Merges by @method and in the forge's own words, if the head is still the one that @pull has. */
+bool mb_forge_merge_pull_by(MbForge *forge, const MbPull *pull, MbMethod method, MbAnswer *answer, GError **error);
 
 /* Merges with a merge commit, if the head is still @head. @words are the commit's subject and the rest. */
 bool mb_forge_merge_pull(MbForge *forge, const MbPull *pull, MbOid head, MbWords words, MbAnswer *answer,
@@ -148,6 +180,9 @@ bool mb_forge_mark_merged(MbForge *forge, const MbPull *pull, MbOid commit, bool
 /* Puts it in the merge queue. Being there already counts as done. */
 bool mb_forge_enqueue_pull(MbForge *forge, const MbPull *pull, MbOid head, MbAnswer *answer, GError **error);
 
+/* Takes it out of the merge queue, if it is there. */
+bool mb_forge_dequeue_pull(MbForge *forge, const MbPull *pull, GError **error);
+
 typedef enum {
     MB_MARK_SUCCESS,
     MB_MARK_FAILURE,
@@ -174,3 +209,17 @@ bool mb_forge_add_comment(MbForge *forge, const MbPull *pull, const char *body, 
 
 /* A comment that is gone already counts as deleted. */
 bool mb_forge_delete_comment(MbForge *forge, int64_t id, GError **error);
+
+bool mb_forge_edit_comment(MbForge *forge, int64_t id, const char *body, GError **error);
+
+/* Puts a thumb up or down on a comment. That the forge will not have it is no error. */
+bool mb_forge_react(MbForge *forge, int64_t comment, bool agrees, GError **error);
+
+/* Lends the login under which the bot acts. */
+const char *mb_forge_get_self(MbForge *forge, GError **error);
+
+/* Reads what @login may do in the repository. Fails with MB_ERROR_CONFIG if the bot lacks the right to ask. */
+bool mb_forge_read_right(MbForge *forge, const char *login, MbRight *right, GError **error);
+
+/* @team is ORGANISATION/TEAM. One that the bot may not see has no members. */
+bool mb_forge_is_in_team(MbForge *forge, const char *team, const char *login, bool *is_member, GError **error);

@@ -1,9 +1,14 @@
 /* Gitea as a forge. */
 #include "bot/forge/gitea.h"
 
+static json_t *list(MbForge *forge, const char *path, GError **error)
+{
+    return mb_gitea_list(forge->rest, path, NULL, error);
+}
+
 static json_t *list_issues(MbForge *forge, GError **error)
 {
-    return mb_gitea_list(forge->rest, "/issues?state=open&type=issues", NULL, error);
+    return list(forge, "/issues?state=open&type=issues", error);
 }
 
 static const MbForgeOperations operations = {
@@ -13,6 +18,14 @@ static const MbForgeOperations operations = {
     .list_pull_messages = mb_gitea_list_pull_messages,
     .await_verdict = mb_gitea_await_verdict,
     .add_labels = mb_gitea_add_labels,
+    .remove_label = mb_gitea_remove_label,
+    .list_deeds = mb_gitea_list_deeds,
+    .find_merged_number = mb_gitea_find_merged_number,
+    .update_pull = mb_gitea_update_pull,
+    .is_in_team = mb_gitea_is_in_team,
+    .list = list,
+    .method_settings = { NULL, "allow_merge_commits", "allow_squash_merge", "allow_rebase" },
+    .numbers_its_timeline = true,
     .merge_pull = mb_gitea_merge_pull,
     .list_statuses = mb_gitea_list_statuses,
     .list_issues = list_issues,
@@ -33,7 +46,7 @@ static MbRest *rest_new(const char *site, const char *name, const char *token)
 MbForge *mb_gitea_new(const char *site, const char *name, const char *token, MbCache *cache)
 {
     MbForge *forge = g_new(MbForge, 1);
-    *forge = (MbForge){ MB_FORGE_GITEA, &operations, rest_new(site, name, token), cache };
+    *forge = (MbForge){ MB_FORGE_GITEA, &operations, rest_new(site, name, token), cache, NULL };
     return forge;
 }
 

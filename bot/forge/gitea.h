@@ -35,10 +35,18 @@ MbPull *mb_gitea_await_verdict(MbForge *forge, int64_t number, GError **error);
 /* Remembers that @base takes only heads that contain its tip. A writer learns that from a refused merge alone. */
 void mb_gitea_note_strict(MbForge *forge, const char *base);
 
+/* gitea_gate.c */
+bool mb_gitea_is_in_team(MbForge *forge, const char *organisation, const char *team, const char *login, bool *is_member,
+                         GError **error);
+bool mb_gitea_list_deeds(MbForge *forge, const MbPull *pull, GPtrArray *deeds, GError **error);
+bool mb_gitea_remove_label(MbForge *forge, const MbPull *pull, const char *label, GError **error);
+bool mb_gitea_find_merged_number(MbForge *forge, MbOid commit, int64_t *number, GError **error);
+MbReply *mb_gitea_update_pull(MbForge *forge, const MbPull *pull, GError **error);
+
 /* gitea_merge.c */
 bool mb_gitea_read_landing(MbForge *forge, MbLanding *landing, GError **error);
-bool mb_gitea_merge_pull(MbForge *forge, const MbPull *pull, MbOid head, MbWords words, MbAnswer *answer,
-                         GError **error);
+bool mb_gitea_merge_pull(MbForge *forge, const MbPull *pull, MbOid head, MbMethod method, MbWords words,
+                         MbAnswer *answer, GError **error);
 bool mb_gitea_fast_forward_pull(MbForge *forge, const MbPull *pull, MbFastForward move, MbAnswer *answer,
                                 GError **error);
 bool mb_gitea_mark_merged(MbForge *forge, const MbPull *pull, MbOid commit, bool *marked, GError **error);

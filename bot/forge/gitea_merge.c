@@ -117,12 +117,14 @@ static json_t *pack_merge(const char *style, MbOid head)
     return json_pack("{s:s, s:s, s:b}", "Do", style, "head_commit_id", head.hex, "delete_branch_after_merge", false);
 }
 
-bool mb_gitea_merge_pull(MbForge *forge, const MbPull *pull, MbOid head, MbWords words, MbAnswer *answer,
-                         GError **error)
+bool mb_gitea_merge_pull(MbForge *forge, const MbPull *pull, MbOid head, MbMethod method, MbWords words,
+                         MbAnswer *answer, GError **error)
 {
-    g_autoptr(json_t) body = pack_merge("merge", head);
-    json_object_set_new(body, "MergeTitleField", mb_rest_text(words.title));
-    json_object_set_new(body, "MergeMessageField", mb_rest_text(words.body));
+    g_autoptr(json_t) body = pack_merge(mb_method_get_name(method), head);
+    if (words.title) {
+        json_object_set_new(body, "MergeTitleField", mb_rest_text(words.title));
+        json_object_set_new(body, "MergeMessageField", mb_rest_text(words.body));
+    }
     return merge(&(Merging){ .forge = forge, .pull = pull, .head = head }, body, answer, error);
 }
 

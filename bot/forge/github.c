@@ -3,11 +3,17 @@
 
 #include <string.h>
 
+static json_t *list(MbForge *forge, const char *path, GError **error)
+{
+    g_autofree char *paged = g_strconcat(path, strchr(path, '?') ? "&" : "?", "per_page=100", NULL);
+    g_autoptr(MbReply) reply = mb_rest_get_all(forge->rest, paged, error);
+    return mb_reply_check(reply, error) ? json_incref(reply->json) : NULL;
+}
+
 static json_t *list_statuses(MbForge *forge, MbOid commit, GError **error)
 {
-    g_autofree char *path = g_strconcat("/commits/", commit.hex, "/statuses?per_page=100", NULL);
-    g_autoptr(MbReply) reply = mb_rest_get_all(forge->rest, path, error);
-    return mb_reply_check(reply, error) ? json_incref(reply->json) : NULL;
+    g_autofree char *path = g_strconcat("/commits/", commit.hex, "/statuses", NULL);
+    return list(forge, path, error);
 }
 
 static bool collect_check_runs(void *runs, const MbReply *page, GError **error)
@@ -26,8 +32,7 @@ static json_t *list_check_runs(MbForge *forge, MbOid commit, GError **error)
 
 static json_t *list_issues(MbForge *forge, GError **error)
 {
-    g_autoptr(MbReply) reply = mb_rest_get_all(forge->rest, "/issues?state=open&per_page=100", error);
-    return mb_reply_check(reply, error) ? json_incref(reply->json) : NULL;
+    return list(forge, "/issues?state=open", error);
 }
 
 static const MbForgeOperations operations = {
@@ -37,6 +42,15 @@ static const MbForgeOperations operations = {
     .list_pull_messages = mb_github_list_pull_messages,
     .await_verdict = mb_github_await_verdict,
     .add_labels = mb_github_add_labels,
+    .remove_label = mb_github_remove_label,
+    .list_deeds = mb_github_list_deeds,
+    .find_merged_number = mb_github_find_merged_number,
+    .update_pull = mb_github_update_pull,
+    .is_in_team = mb_github_is_in_team,
+    .list = list,
+    .read_app_login = mb_github_read_app_login,
+    .dequeue_pull = mb_github_dequeue_pull,
+    .method_settings = { NULL, "allow_merge_commit", "allow_squash_merge", "allow_rebase_merge" },
     .merge_pull = mb_github_merge_pull,
     .enqueue_pull = mb_github_enqueue_pull,
     .list_statuses = list_statuses,
@@ -71,6 +85,6 @@ MbRest *mb_github_rest_new(const char *site, const char *name, const char *token
 MbForge *mb_github_new(const char *site, const char *name, const char *token, MbCache *cache)
 {
     MbForge *forge = g_new(MbForge, 1);
-    *forge = (MbForge){ MB_FORGE_GITHUB, &operations, mb_github_rest_new(site, name, token), cache };
+    *forge = (MbForge){ MB_FORGE_GITHUB, &operations, mb_github_rest_new(site, name, token), cache, NULL };
     return forge;
 }

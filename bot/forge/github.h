@@ -17,7 +17,20 @@ GPtrArray *mb_github_list_pull_messages(MbForge *forge, const MbPull *pull, GErr
 MbPull *mb_github_await_verdict(MbForge *forge, int64_t number, GError **error);
 bool mb_github_add_labels(MbForge *forge, const MbPull *pull, const GPtrArray *labels, GError **error);
 
+/* github_gate.c */
+bool mb_github_is_in_team(MbForge *forge, const char *organisation, const char *team, const char *login,
+                          bool *is_member, GError **error);
+bool mb_github_list_deeds(MbForge *forge, const MbPull *pull, GPtrArray *deeds, GError **error);
+bool mb_github_remove_label(MbForge *forge, const MbPull *pull, const char *label, GError **error);
+bool mb_github_find_merged_number(MbForge *forge, MbOid commit, int64_t *number, GError **error);
+MbReply *mb_github_update_pull(MbForge *forge, const MbPull *pull, GError **error);
+char *mb_github_read_app_login(MbForge *forge, GError **error);
+
 /* github_merge.c */
-bool mb_github_merge_pull(MbForge *forge, const MbPull *pull, MbOid head, MbWords words, MbAnswer *answer,
-                          GError **error);
+bool mb_github_merge_pull(MbForge *forge, const MbPull *pull, MbOid head, MbMethod method, MbWords words,
+                          MbAnswer *answer, GError **error);
 bool mb_github_enqueue_pull(MbForge *forge, const MbPull *pull, MbOid head, MbAnswer *answer, GError **error);
+bool mb_github_dequeue_pull(MbForge *forge, const MbPull *pull, GError **error);
+
+/* Takes over @variables. The reply is a success, which may still hold `errors`. */
+MbReply *mb_github_ask_graphql(MbForge *forge, const char *query, json_t *variables, GError **error);

@@ -83,12 +83,15 @@ static bool read_merge_refusal(const MbReply *reply, Merging *merging, MbAnswer 
     return true;
 }
 
-bool mb_github_merge_pull(MbForge *forge, const MbPull *pull, MbOid head, MbWords words, MbAnswer *answer,
-                          GError **error)
+bool mb_github_merge_pull(MbForge *forge, const MbPull *pull, MbOid head, MbMethod method, MbWords words,
+                          MbAnswer *answer, GError **error)
 {
     g_autofree char *path = g_strdup_printf("/pulls/%" PRId64 "/merge", pull->number);
-    g_autoptr(json_t) body = json_pack("{s:s, s:s, s:o, s:o}", "sha", head.hex, "merge_method", "merge", "commit_title",
-                                       mb_rest_text(words.title), "commit_message", mb_rest_text(words.body));
+    g_autoptr(json_t) body = json_pack("{s:s, s:s}", "sha", head.hex, "merge_method", mb_method_get_name(method));
+    if (words.title) {
+        json_object_set_new(body, "commit_title", mb_rest_text(words.title));
+        json_object_set_new(body, "commit_message", mb_rest_text(words.body));
+    }
     Merging merging = { forge, pull->number, head, { { 0 } } };
     MbRestCall call = { .method = "PUT", .path = path, .body = body, .look = look_for_merge, .context = &merging };
     g_autoptr(MbReply) reply = mb_rest_send(forge->rest, &call, error);
@@ -117,6 +120,27 @@ static char *graphql_url(const MbForge *forge)
     return g_strdup_printf("%.*s/graphql", (int)length, api);
 }
 
+MbReply *mb_github_ask_graphql(MbForge *forge, const char *query, json_t *variables, GError **error)
+{
+    g_autofree char *url = graphql_url(forge);
+    g_autoptr(json_t) body = json_pack("{s:s, s:o}", "query", query, "variables", variables);
+    g_autoptr(MbReply) reply =
+        mb_rest_send(forge->rest, &(MbRestCall){ .method = "POST", .url = url, .body = body }, error);
+    return mb_reply_check(reply, error) ? g_steal_pointer(&reply) : NULL;
+}
+
+bool mb_github_dequeue_pull(MbForge *forge, const MbPull *pull, GError **error)
+{
+    const char *query = "mutation($id: ID!) { dequeuePullRequest(input: {id: $id}) { clientMutationId } }";
+    g_autoptr(MbReply) reply = mb_github_ask_graphql(forge, query, json_pack("{s:s?}", "id", pull->node_id), error);
+    if (!reply)
+        return false;
+    const char *type = mb_json_get_text(json_array_get(json_object_get(reply->json, "errors"), 0), "type");
+    return !*reply->message || g_strcmp0(type, "UNPROCESSABLE") == 0 ||
+           mb_fail(error, MB_ERROR_FORGE, "cannot take pull request #%" PRId64 " out of the queue: %s", pull->number,
+                   reply->message);
+}
+
 bool mb_github_enqueue_pull(MbForge *forge, const MbPull *pull, MbOid head, MbAnswer *answer, GError **error)
 {
     if (!pull->node_id)
@@ -124,12 +148,9 @@ bool mb_github_enqueue_pull(MbForge *forge, const MbPull *pull, MbOid head, MbAn
                        "cannot queue pull request #%" PRId64 ": the forge gave no node_id for it", pull->number);
     const char *query = "mutation($id: ID!, $head: GitObjectID!) { enqueuePullRequest(input: "
                         "{pullRequestId: $id, expectedHeadOid: $head}) { mergeQueueEntry { id } } }";
-    g_autofree char *url = graphql_url(forge);
-    g_autoptr(json_t) body =
-        json_pack("{s:s, s:{s:s, s:s}}", "query", query, "variables", "id", pull->node_id, "head", head.hex);
     g_autoptr(MbReply) reply =
-        mb_rest_send(forge->rest, &(MbRestCall){ .method = "POST", .url = url, .body = body }, error);
-    if (!mb_reply_check(reply, error))
+        mb_github_ask_graphql(forge, query, json_pack("{s:s, s:s}", "id", pull->node_id, "head", head.hex), error);
+    if (!reply)
         return false;
 
     const json_t *result = json_object_get(json_object_get(reply->json, "data"), "enqueuePullRequest");

@@ -12,6 +12,7 @@ typedef struct {
     unsigned rules;
     unsigned binding;
     unsigned approvals;
+    unsigned banned_methods;
     char *ref;        /* the branch's full name */
     bool is_reserved; /* its creation is restricted, or a ruleset names this very branch */
     json_t *checks;   /* an object whose keys are the names */
@@ -61,9 +62,19 @@ static void add_approvals(Tally *tally, const json_t *settings)
         tally->approvals = (unsigned)MIN(count, G_MAXINT);
 }
 
-static bool is_hidden(const MbReply *reply)
+static unsigned banned_methods(const json_t *parameters)
 {
-    return reply && (reply->status == MB_REPLY_FORBIDDEN || reply->status == MB_REPLY_NOT_FOUND);
+    const json_t *names = json_object_get(parameters, "allowed_merge_methods");
+    unsigned banned = 0;
+    for (MbMethod method = MB_METHOD_MERGE; method <= MB_METHOD_REBASE && json_array_size(names) > 0; method++) {
+        banned |= MB_METHOD_BIT(method);
+        for (size_t i = 0; i < json_array_size(names); i++) {
+            const char *name = json_string_value(json_array_get(names, i));
+            if (name && g_ascii_strcasecmp(name, mb_method_get_name(method)) == 0)
+                banned &= ~MB_METHOD_BIT(method);
+        }
+    }
+    return banned;
 }
 
 static bool forbids_merge_commits(const json_t *parameters)
@@ -71,13 +82,7 @@ static bool forbids_merge_commits(const json_t *parameters)
     const char *queue_method = mb_json_get_text(parameters, "merge_method");
     if (queue_method)
         return g_ascii_strcasecmp(queue_method, "merge") != 0;
-    const json_t *methods = json_object_get(parameters, "allowed_merge_methods");
-    for (size_t i = 0; i < json_array_size(methods); i++) {
-        const char *method = json_string_value(json_array_get(methods, i));
-        if (method && g_ascii_strcasecmp(method, "merge") == 0)
-            return false;
-    }
-    return json_array_size(methods) > 0;
+    return banned_methods(parameters) & MB_METHOD_BIT(MB_METHOD_MERGE);
 }
 
 /* Adds the rule's checks and approvals to @tally, and returns its MbRule bits. */
@@ -90,6 +95,7 @@ static unsigned read_rule(Tally *tally, const char *type, const json_t *paramete
     }
     add_checks(tally, json_object_get(parameters, "required_status_checks"));
     add_approvals(tally, parameters);
+    tally->banned_methods |= banned_methods(parameters);
     if (json_is_true(json_object_get(parameters, "require_code_owner_review")))
         rules |= MB_RULE_CODE_OWNERS;
     if (forbids_merge_commits(parameters))
@@ -113,9 +119,9 @@ static bool read_bypass(MbForge *forge, json_int_t id, json_t *known, Tally *tal
     g_autofree char *path = g_strdup_printf("/rulesets/%" JSON_INTEGER_FORMAT, id);
     if (id > 0 && !json_object_get(known, path)) {
         g_autoptr(MbReply) reply = mb_rest_get(forge->rest, path, error);
-        if (!is_hidden(reply) && !mb_reply_check(reply, error))
+        if (!mb_common_is_hidden(reply) && !mb_reply_check(reply, error))
             return false;
-        if (!is_hidden(reply) && !json_is_object(reply->json))
+        if (!mb_common_is_hidden(reply) && !json_is_object(reply->json))
             return mb_reply_fail_nonsense(reply, "a ruleset", error);
         tally->is_reserved |= names_branch(reply->json, tally->ref);
         const char *right = mb_json_get_text(reply->json, "current_user_can_bypass");
@@ -130,11 +136,11 @@ static bool read_rulesets(MbForge *forge, const char *branch_part, bool is_prote
 {
     g_autofree char *path = g_strdup_printf("/rules/branches/%s?per_page=100", branch_part);
     g_autoptr(MbReply) reply = mb_rest_get_all(forge->rest, path, error);
-    if (!is_hidden(reply) && !mb_reply_check(reply, error))
+    if (!mb_common_is_hidden(reply) && !mb_reply_check(reply, error))
         return false;
 
     /* A free plan answers 403, and a server from before rulesets 404. */
-    size_t count = is_hidden(reply) ? 0 : json_array_size(reply->json);
+    size_t count = mb_common_is_hidden(reply) ? 0 : json_array_size(reply->json);
     if (is_protected && (reply->status == MB_REPLY_FORBIDDEN || (count == 0 && !is_classic)))
         add_rules(tally, MB_RULE_UNKNOWN, true);
 
@@ -176,7 +182,7 @@ static bool read_classic(MbForge *forge, const char *branch_part, const json_t *
 {
     g_autofree char *path = g_strdup_printf("/branches/%s/protection", branch_part);
     g_autoptr(MbReply) reply = mb_rest_get(forge->rest, path, error);
-    if (is_hidden(reply)) {
+    if (mb_common_is_hidden(reply)) {
         add_rules(tally, MB_RULE_UNKNOWN | read_classic_checks(tally, summary), true);
         return true;
     }
@@ -227,8 +233,9 @@ static json_t *read_anew(MbForge *forge, const char *branch_part, const json_t *
     if (!read_rulesets(forge, branch_part, is_protected, is_classic, &tally, error) ||
         (is_classic && !read_classic(forge, branch_part, summary, is_admin, &tally, error)))
         return NULL;
-    return json_pack("{s:i, s:i, s:i, s:O, s:b}", "rules", (int)tally.rules, "binding", (int)tally.binding, "approvals",
-                     (int)tally.approvals, "checks", checks, "reserved", tally.is_reserved);
+    return json_pack("{s:i, s:i, s:i, s:O, s:b, s:i}", "rules", (int)tally.rules, "binding", (int)tally.binding,
+                     "approvals", (int)tally.approvals, "checks", checks, "reserved", tally.is_reserved, "banned",
+                     (int)tally.banned_methods);
 }
 
 /* Returns false, and leaves @protection alone, if @rules is NULL or damaged. */
@@ -247,6 +254,7 @@ static bool unpack(json_t *rules, MbProtection *protection)
     *protection = (MbProtection){ .rules = all,
                                   .binding = binding,
                                   .approvals = approvals,
+                                  .banned_methods = (unsigned)json_integer_value(json_object_get(rules, "banned")),
                                   .anyone_may_create = !json_is_true(json_object_get(rules, "reserved")) };
     if (json_object_size(checks) > 0)
         protection->checks = g_strv_builder_end(names);

@@ -60,9 +60,8 @@ GPtrArray *mb_github_find_pulls(MbForge *forge, const char *head, const char *ba
 
 static bool changed_before(const json_t *pull, int64_t time)
 {
-    const char *text = mb_json_get_text(pull, "updated_at");
-    g_autoptr(GDateTime) updated = text ? g_date_time_new_from_iso8601(text, NULL) : NULL;
-    return updated && g_date_time_to_unix(updated) < time;
+    int64_t updated = mb_common_time(pull, "updated_at");
+    return updated && updated < time;
 }
 
 /* The search API could filter by label, but it lags behind a merge, and a forward follows one at once. */

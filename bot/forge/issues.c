@@ -27,8 +27,7 @@ static bool is_trusted(MbForge *forge, const json_t *issue, bool *trusted, GErro
                g_strcmp0(mb_json_get_text(json_object_get(issue, "user"), "type"), "Bot") == 0;
     if (*trusted)
         return true;
-    g_autofree char *url = g_strconcat(mb_rest_get_api(forge->rest), "/user", NULL);
-    g_autoptr(MbReply) reply = mb_rest_send(forge->rest, &(MbRestCall){ .method = "GET", .url = url }, error);
+    g_autoptr(MbReply) reply = mb_common_get_from_root(forge, "/user", error);
     if (!reply)
         return false;
     if (association && reply->status == MB_REPLY_FORBIDDEN) /* a GitHub App is no user */

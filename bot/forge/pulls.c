@@ -21,6 +21,30 @@ static const char *branch_of(const json_t *side)
     return ref && g_str_has_prefix(ref, "refs/pull/") ? mb_json_get_text(side, "label") : ref;
 }
 
+/* Is 0 for the head of a deleted fork. */
+static json_int_t repository_id(const json_t *pull, const char *side)
+{
+    return json_integer_value(json_object_get(json_object_get(json_object_get(pull, side), "repo"), "id"));
+}
+
+int64_t mb_common_time(const json_t *json, const char *key)
+{
+    const char *text = mb_json_get_text(json, key);
+    g_autoptr(GDateTime) time = text ? g_date_time_new_from_iso8601(text, NULL) : NULL;
+    return time ? g_date_time_to_unix(time) : 0;
+}
+
+static GPtrArray *label_names(const json_t *labels)
+{
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < json_array_size(labels); i++) {
+        const char *name = mb_json_get_text(json_array_get(labels, i), "name");
+        if (name)
+            g_ptr_array_add(names, g_strdup(name));
+    }
+    return names;
+}
+
 MbPull *mb_common_parse_pull(const MbReply *reply, const json_t *json, GError **error)
 {
     const json_t *head = json_object_get(json, "head");
@@ -29,6 +53,9 @@ MbPull *mb_common_parse_pull(const MbReply *reply, const json_t *json, GError **
     *pull = (MbPull){
         .number = json_integer_value(json_object_get(json, "number")),
         .is_draft = json_is_true(json_object_get(json, "draft")),
+        .is_from_fork = !repository_id(json, "head") || repository_id(json, "head") != repository_id(json, "base"),
+        .head_repository = g_strdup(mb_json_get_text(json_object_get(head, "repo"), "full_name")),
+        .labels = label_names(json_object_get(json, "labels")),
         .node_id = g_strdup(mb_json_get_text(json, "node_id")),
         .url = g_strdup(mb_json_get_text(json, "html_url")),
         .title = g_strdup(mb_json_get_text(json, "title")),
@@ -50,12 +77,6 @@ MbPull *mb_common_parse_pull(const MbReply *reply, const json_t *json, GError **
     return g_steal_pointer(&pull);
 }
 
-/* Is 0 for the head of a deleted fork. */
-static json_int_t repository_id(const json_t *pull, const char *side)
-{
-    return json_integer_value(json_object_get(json_object_get(json_object_get(pull, side), "repo"), "id"));
-}
-
 bool mb_common_pick_pulls(const MbReply *reply, const char *head, const char *base, GPtrArray *pulls, GError **error)
 {
     for (size_t i = 0; i < json_array_size(reply->json); i++) {
@@ -65,8 +86,7 @@ bool mb_common_pick_pulls(const MbReply *reply, const char *head, const char *ba
             return false;
         if (!repository_id(item, "base"))
             return mb_reply_fail_nonsense(reply, "a list of this repository's pull requests", error);
-        bool is_from_here = repository_id(item, "head") == repository_id(item, "base");
-        if (is_from_here && g_str_equal(pull->head, head) && g_str_equal(pull->base, base))
+        if (!pull->is_from_fork && g_str_equal(pull->head, head) && g_str_equal(pull->base, base))
             g_ptr_array_add(pulls, g_steal_pointer(&pull));
     }
     return true;
@@ -98,19 +118,95 @@ GPtrArray *mb_common_parse_messages(const MbReply *reply, GError **error)
     return g_steal_pointer(&messages);
 }
 
+/* Gitea tells the number only as the length of their list. */
+static bool count_commits(MbForge *forge, MbPull *pull, GError **error)
+{
+    g_autofree char *path =
+        g_strdup_printf("/pulls/%" PRId64 "/commits?%s", pull->number, forge->operations->one_commit_query);
+    g_autoptr(MbReply) reply = mb_rest_get(forge->rest, path, error);
+    if (!mb_reply_check(reply, error))
+        return false;
+    const char *total = mb_http_get_header(reply->http, "x-total-count");
+    pull->commit_count = total ? g_ascii_strtoll(total, NULL, 10) : 0;
+    return true;
+}
+
 MbPull *mb_common_read_pull(MbForge *forge, int64_t number, MbReply **source, GError **error)
 {
     g_autofree char *path = g_strdup_printf("/pulls/%" PRId64, number);
     g_autoptr(MbReply) reply = mb_rest_get(forge->rest, path, error);
-    MbPull *pull = mb_reply_check(reply, error) ? mb_common_parse_pull(reply, reply->json, error) : NULL;
+    g_autoptr(MbPull) pull = mb_reply_check(reply, error) ? mb_common_parse_pull(reply, reply->json, error) : NULL;
     if (!pull)
         return NULL;
     pull->comment_count = json_integer_value(json_object_get(reply->json, "comments"));
+    pull->commit_count = json_integer_value(json_object_get(reply->json, "commits"));
     if (pull->state == MB_PULL_MERGED) /* before that, the field names a throwaway test merge */
         pull->merge_commit = mb_oid_parse(mb_json_get_text(reply->json, "merge_commit_sha"));
     if (source)
         *source = g_steal_pointer(&reply);
-    return pull;
+    else if (pull->state == MB_PULL_MERGED && forge->kind == MB_FORGE_GITEA && !count_commits(forge, pull, error))
+        return NULL;
+    return g_steal_pointer(&pull);
+}
+
+GPtrArray *mb_forge_list_open_pulls(MbForge *forge, GError **error)
+{
+    g_autoptr(MbReply) list = mb_reply_new("the request for the open pull requests", NULL, "");
+    list->json = forge->operations->list(forge, "/pulls?state=open", error);
+    if (!list->json)
+        return NULL;
+    g_autoptr(GPtrArray) pulls = mb_pulls_new();
+    for (size_t i = 0; i < json_array_size(list->json); i++) {
+        MbPull *pull = mb_common_parse_pull(list, json_array_get(list->json, i), error);
+        if (!pull)
+            return NULL;
+        g_ptr_array_add(pulls, pull);
+    }
+    return g_steal_pointer(&pulls);
+}
+
+bool mb_forge_find_merged_pull(MbForge *forge, MbOid commit, MbPull **pull, GError **error)
+{
+    int64_t number = 0;
+    g_autoptr(MbPull) found = NULL;
+    if (!forge->operations->find_merged_number(forge, commit, &number, error) ||
+        (number > 0 && !(found = mb_forge_get_pull(forge, number, false, error))))
+        return false;
+    *pull = found && found->state == MB_PULL_MERGED ? g_steal_pointer(&found) : NULL;
+    return true;
+}
+
+bool mb_forge_update_pull(MbForge *forge, const MbPull *pull, MbAnswer *answer, GError **error)
+{
+    g_autoptr(MbReply) reply = forge->operations->update_pull(forge, pull, error);
+    if (!reply)
+        return false;
+    if (reply->status != MB_REPLY_INVALID && reply->status != MB_REPLY_CONFLICT &&
+        reply->status != MB_REPLY_FORBIDDEN) {
+        *answer = (MbAnswer){ .kind = MB_ANSWER_DONE };
+        return mb_reply_check(reply, error);
+    }
+    *answer = (MbAnswer){ MB_ANSWER_IMPOSSIBLE, .reason = mb_reply_explain(reply) };
+    if (mb_reply_says(reply, "expected head"))
+        answer->kind = MB_ANSWER_MOVED;
+    else if (mb_reply_says(reply, "no new commits"))
+        answer->kind = MB_ANSWER_NOT_YET;
+    return true;
+}
+
+bool mb_forge_read_methods(MbForge *forge, MbMethods *methods, GError **error)
+{
+    g_autoptr(MbReply) reply = mb_rest_get(forge->rest, "", error);
+    if (!mb_reply_check(reply, error))
+        return false;
+    *methods = (MbMethods){ 0 };
+    for (MbMethod method = MB_METHOD_MERGE; method <= MB_METHOD_REBASE; method++) {
+        if (!json_is_false(json_object_get(reply->json, forge->operations->method_settings[method])))
+            methods->allowed |= MB_METHOD_BIT(method);
+        if (g_strcmp0(mb_json_get_text(reply->json, "default_merge_style"), mb_method_get_name(method)) == 0)
+            methods->preferred = method;
+    }
+    return true;
 }
 
 static json_t *pack_words(MbWords words)

@@ -49,6 +49,14 @@ MbRest *mb_rest_new(const char *api, const char *name, const char *token, const 
     return rest;
 }
 
+MbRest *mb_rest_new_beside(const MbRest *rest, const char *name)
+{
+    MbRest *other = mb_rest_new(rest->api, name, rest->token, (const char *const[]){ NULL });
+    g_strfreev(other->headers);
+    other->headers = g_strdupv(rest->headers);
+    return other;
+}
+
 void mb_rest_free(MbRest *rest)
 {
     if (!rest)

@@ -21,6 +21,9 @@ typedef struct {
 /* @api is the API's root and @name is OWNER/NAME; without a @name, paths are below the root.
  * @headers, which end in NULL, go with every call. */
 MbRest *mb_rest_new(const char *api, const char *name, const char *token, const char *const *headers);
+
+/* Returns a client for the repository @name, with the API and the token of @rest. */
+MbRest *mb_rest_new_beside(const MbRest *rest, const char *name);
 void mb_rest_free(MbRest *rest);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbRest, mb_rest_free)
 

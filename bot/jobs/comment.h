@@ -7,3 +7,7 @@
  * @has_none saves a call for a pull request that was only just opened. */
 bool mb_comment_once(MbForge *forge, const MbPull *pull, const char *text, const char *marker, bool has_none,
                      GError **error);
+
+/* Leaves exactly one comment of the bot's that ends in @marker, and makes it say @text: adds it, or edits it in place.
+ * Anyone else's copy of the marker is passed over. */
+bool mb_comment_keep(MbForge *forge, const MbPull *pull, const char *text, const char *marker, GError **error);

@@ -13,7 +13,8 @@ from .wire import Json
 PACKAGE = "@octokit/openapi@24.0.0"
 WEBHOOKS_PACKAGE = "@octokit/openapi-webhooks@12.1.0"
 EVENTS = {"push": [""], "status": [""], "pull_request_review": ["submitted"],
-          "pull_request": ["opened", "synchronize", "edited", "closed", "reopened"],
+          "pull_request": ["opened", "synchronize", "edited", "closed", "reopened", "labeled", "unlabeled"],
+          "issue_comment": ["created"],
           "installation": ["created", "deleted", "suspend", "unsuspend"],
           "installation_repositories": ["added", "removed"]}
 _DESCRIPTION = "generated/api.github.com.json"

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from . import payloads
-from .model import Pull, Status
+from . import payloads, shapes
+from .model import Comment, Pull, Status
 from .protection import NO_COMMIT
 from .webhooks import Hook
 from .wire import Json
@@ -47,6 +47,10 @@ class Events:
         if self._listeners():
             self._tell("status", payloads.status(self.repo, sha, status), status.creator)
 
+    def tell_comment(self, pull: Pull, comment: Comment) -> None:
+        if self._listeners():
+            self._tell("issue_comment", payloads.comment(self.repo, pull, comment), comment.author)
+
     def _listeners(self) -> list[tuple[Hook, Json]]:
         """Each with the fields that only it gets."""
         listeners: list[tuple[Hook, Json]] = [(hook, {}) for hook in self.hooks]
@@ -69,17 +73,17 @@ class Events:
                 self._tell("push", payloads.push(self.repo, ref, old, new, sender), sender)
         for pull in self.repo.book.all:
             known, self._pulls[pull.number] = self._pulls.get(pull.number), _copy(pull)
-            for change in _changes(known, pull):
+            for change in _changes(self.repo, known, pull):
                 self._tell("pull_request", payloads.pull_request(self.repo, pull) | change, sender)
-            for login in sorted(pull.approvals - (known.approvals if known else set())):
-                self._tell("pull_request_review", payloads.approval(self.repo, pull, login), login)
+            for review in pull.reviews[len(known.reviews) if known else 0:]:
+                self._tell("pull_request_review", payloads.review(self.repo, pull, review), review.author)
 
 
 def _copy(pull: Pull) -> Pull:
-    return replace(pull, approvals=set(pull.approvals))
+    return replace(pull, reviews=list(pull.reviews), labels=list(pull.labels))
 
 
-def _changes(known: Pull | None, pull: Pull) -> Iterator[Json]:
+def _changes(repo: "Repo", known: Pull | None, pull: Pull) -> Iterator[Json]:
     if known is None:
         yield {"action": "opened"}
         return
@@ -91,5 +95,7 @@ def _changes(known: Pull | None, pull: Pull) -> Iterator[Json]:
         edits["base"] = {"ref": {"from": known.base}, "sha": {"from": known.base_sha}}
     if edits:
         yield {"action": "edited", "changes": edits}
+    for name in sorted(set(known.labels) ^ set(pull.labels)):
+        yield {"action": "labeled" if name in pull.labels else "unlabeled", "label": shapes.label(repo, name)}
     if known.state != pull.state:
         yield {"action": "closed" if pull.state == "closed" else "reopened"}

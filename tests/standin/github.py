@@ -9,7 +9,7 @@ from pathlib import Path
 from . import api, smart_http
 from .app import App
 from .faults import Faults
-from .model import BOT, PERMISSIONS, User
+from .model import BOT, PERMISSIONS, PERSON, User
 from .repo import Repo
 from .server import Server
 from .validation import load_contract
@@ -34,6 +34,7 @@ class GitHub(Faults):
         self.clock_offset = 0  # seconds that its clock is ahead, for the Date header, JWTs and tokens
         self.courier: Courier = Courier(self._check_delivery)
         self.logins: dict[str, str] = {}  # by mail address in lower case
+        self.teams: dict[str, list[str]] = {}  # the logins in each ORGANISATION/TEAM
         self._users: dict[str, User] = {}
         self.token = self.user(BOT)
         self.lock: threading.RLock = threading.RLock()  # API requests, pushes and Repo's methods take turns
@@ -71,6 +72,11 @@ class GitHub(Faults):
         if email:
             self.logins[email.lower()] = login
         return user.token
+
+    def role_of(self, login: str) -> str:
+        if user := self._users.get(login):
+            return user.permission
+        return "write" if login == PERSON else "none"
 
     def is_user(self, owner: str) -> bool:
         """Any other owner is an organisation."""

@@ -1,4 +1,4 @@
-"""The one GraphQL operation that the stand-in serves, the mutation enqueuePullRequest."""
+"""The GraphQL that the stand-in serves: who is asking, and the way into and out of a merge queue."""
 
 import json
 import re
@@ -29,10 +29,16 @@ class _Failed(Exception):
 def serve(hub: "GitHub", request: Request, user: User) -> Reply:
     """Like GitHub, reports every failure with status 200."""
     body = request.body if isinstance(request.body, dict) else {}
+    if body.get("query") == "query { viewer { login } }":
+        return json_reply(200, {"data": {"viewer": {"login": user.login}}})
+    if "{ dequeuePullRequest(input: {id: $id})" in str(body.get("query")):
+        for repo in hub.repos:
+            repo.book.queue = [pull for pull in repo.book.queue if pull.node_id != body["variables"]["id"]]
+        return json_reply(200, {"data": {"dequeuePullRequest": {"clientMutationId": None}}})
     try:
         match = _MUTATION.fullmatch(str(body.get("query")))
         if match is None:
-            raise _Invalid("the stand-in serves only mutation { enqueuePullRequest(input: ...) { ... } }")
+            raise _Invalid("the stand-in serves no such operation")
         declared = dict(re.findall(r"\$(\w+)\s*:\s*(\w+!?)", match["variables"] or ""))
         fields = _input(match["input"], declared, body.get("variables") or {})
         selection = re.findall(r"[{}]|[^\s,{}]+", match["selection"])

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 BOT = "mergebot"
 PERSON = "maintainer"  # who acts when a test names nobody
-PERMISSIONS = ("none", "read", "write", "admin")
+PERMISSIONS = ("none", "read", "triage", "write", "admin")
 STATES = ("success", "pending", "failure", "error")
 
 _ids = itertools.count(5_000_000_001)  # past 32 bits, as GitHub's are
@@ -49,6 +49,35 @@ class Comment:
     id: int = field(default_factory=new_id)
     created_at: str = field(default_factory=now, repr=False)
     updated_at: str = field(default_factory=now, repr=False)
+    reactions: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Review:
+    author: str
+    state: str  # APPROVED, CHANGES_REQUESTED, COMMENTED or DISMISSED
+    commit: str
+    submitted_at: str = field(repr=False)
+    id: int = field(default_factory=new_id, repr=False)
+
+
+@dataclass
+class IssueEvent:
+    event: str
+    actor: str
+    created_at: str
+    label: str | None = None
+    id: int = field(default_factory=new_id, repr=False)
+
+
+@dataclass
+class Push:
+    branch: str
+    before: str
+    after: str
+    actor: str
+    timestamp: str
+    id: int = field(default_factory=new_id, repr=False)
 
 
 @dataclass
@@ -94,9 +123,12 @@ class Pull:
     merged: bool = False
     merged_by: str | None = None
     merge_commit_sha: str | None = None  # set once merged
+    brought: list[str] = field(default_factory=list, repr=False)  # the commits that merging gave the base
     labels: list[str] = field(default_factory=list)
     comments: list[Comment] = field(default_factory=list)
-    approvals: set[str] = field(default_factory=set)
+    reviews: list[Review] = field(default_factory=list)
+    events: list[IssueEvent] = field(default_factory=list, repr=False)
+    fork: str | None = None  # the OWNER/NAME that its head is said to be in; the branch itself is in the base's git
     id: int = field(default_factory=new_id, repr=False)
     created_at: str = field(default_factory=now, repr=False)
     updated_at: str = field(default_factory=now, repr=False)
@@ -107,3 +139,8 @@ class Pull:
     @property
     def node_id(self) -> str:
         return f"PR_kwDO{self.id:x}"
+
+    @property
+    def approvals(self) -> set[str]:
+        latest = {review.author: review.state for review in self.reviews if review.state != "COMMENTED"}
+        return {login for login, state in latest.items() if state == "APPROVED"}

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from . import shapes
-from .model import Pull, Status, new_id, now
+from .model import Comment, Issue, Pull, Review, Status
 from .protection import NO_COMMIT
 from .wire import Json
 
@@ -45,14 +45,20 @@ def pull_request(repo: Repo, pull: Pull) -> Json:
     return {"number": pull.number, "pull_request": shapes.full_pull(repo, pull, "unknown")}
 
 
-def approval(repo: Repo, pull: Pull, login: str) -> Json:
-    shape, review = shapes.listed_pull(repo, pull), new_id()
-    page = f"{shape['html_url']}#pullrequestreview-{review}"
-    return {"action": "submitted", "pull_request": shape, "review": {
-        "id": review, "node_id": f"PRR_{review:x}", "user": shapes.account(repo.site, login), "body": None,
-        "state": "approved", "commit_id": pull.head_sha, "submitted_at": now(), "author_association": "MEMBER",
-        "html_url": page, "pull_request_url": shape["url"],
-        "_links": {"html": {"href": page}, "pull_request": {"href": shape["url"]}}}}
+def review(repo: Repo, pull: Pull, item: Review) -> Json:
+    return {"action": "submitted", "pull_request": shapes.listed_pull(repo, pull),
+            "review": shapes.review(repo, pull, item) | {"state": item.state.lower()}}
+
+
+def comment(repo: Repo, pull: Pull, item: Comment) -> Json:
+    issue = shapes.issue(repo, Issue(pull.number, pull.title, pull.body, pull.author, pull.state, pull.id))
+    url = f"{shapes.api_url(repo)}/pulls/{pull.number}"
+    reactions = {"url": f"{issue['url']}/reactions",
+                 **dict.fromkeys("total_count +1 -1 laugh confused heart hooray eyes rocket".split(), 0)}
+    return {"action": "created",
+            "issue": issue | {"pull_request": {"url": url}, "assignees": [], "active_lock_reason": None,
+                              "reactions": reactions},
+            "comment": shapes.comment(repo, pull, item) | {"performed_via_github_app": None, "reactions": reactions}}
 
 
 def status(repo: Repo, sha: str, item: Status) -> Json:

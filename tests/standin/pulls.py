@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from .model import Pull, now
-from .protection import MERGE_METHODS
+from .model import Comment, IssueEvent, Pull, Push, now
+from .protection import MERGE_METHODS, NO_COMMIT
 from .wire import Refusal, not_found, validation_failed
 
 if TYPE_CHECKING:
@@ -27,12 +27,13 @@ class Pulls:
     def still_open(self) -> list[Pull]:
         return [pull for pull in self.all if pull.state == "open"]
 
-    def catch_up(self, *, api_request: bool = False) -> None:
-        """Applies what follows from branches having moved, by whatever route."""
+    def catch_up(self, *, api_request: bool = False, pusher: str | None = None) -> None:
+        """Applies what follows from branches having moved. Without a pusher, a head was moved by its author."""
         pulls = self.still_open()
         tips = self.git.branches() if pulls else {}
         for pull in pulls:
             if tips.get(pull.head, pull.head_sha) != pull.head_sha:
+                self._record_push(pull, pull.head_sha, tips[pull.head], pusher or pull.author)
                 self._follow(pull, tips)
             if pull.base in tips and self.git.contains(tips[pull.base], pull.head_sha):
                 delay = self.repo.indirect_merge_delay
@@ -44,9 +45,10 @@ class Pulls:
             if pull.head not in tips or pull.base not in tips:
                 self.close(pull)
 
-    def open(self, head: str, base: str, title: str, body: str, author: str) -> Pull:
+    def open(self, head: str, base: str, title: str, body: str, author: str, fork: str | None = None) -> Pull:
         tips = self.check_branches(head, base)
-        pull = Pull(len(self.all) + 1, title, body, head, base, tips[head], tips[base], author)
+        pull = Pull(len(self.all) + 1, title, body, head, base, tips[head], tips[base], author, fork=fork)
+        self._record_push(pull, NO_COMMIT, pull.head_sha, author)
         self._follow(pull, tips)
         self.all.append(pull)
         return pull
@@ -86,6 +88,30 @@ class Pulls:
             pull.state, pull.closed_at = "open", None
             return
         raise validation_failed("PullRequest", field="state", message=f"state cannot be changed. {problem}")
+
+    def comment(self, pull: Pull, body: str, author: str) -> Comment:
+        time = self.repo.tick()
+        pull.comments.append(Comment(body, author, created_at=time, updated_at=time))
+        return pull.comments[-1]
+
+    def label(self, pull: Pull, name: str, actor: str) -> None:
+        pull.labels.append(name)
+        pull.events.append(IssueEvent("labeled", actor, self.repo.tick(), name))
+
+    def retarget(self, pull: Pull, base: str, actor: str) -> None:
+        pull.base_sha, pull.base = self.check_branches(pull.head, base)[base], base
+        pull.events.append(IssueEvent("base_ref_changed", actor, self.repo.tick()))
+
+    def update(self, pull: Pull, login: str) -> None:
+        """Merges the base into the head."""
+        base = self.base_tip(pull)
+        if self.git.contains(pull.head_sha, base):
+            raise Refusal(422, "There are no new commits on the base branch.")
+        if (tree := self.git.merged_tree(pull.head_sha, base)) is None:
+            raise Refusal(422, "merge conflict between base and head")
+        merge = self.git.commit(tree, [pull.head_sha, base], f"Merge branch '{pull.base}' into {pull.head}", login)
+        self.git.set_ref(f"refs/heads/{pull.head}", merge, pull.head_sha)
+        self.catch_up(pusher=login)
 
     def base_tip(self, pull: Pull) -> str:
         return self.git.branches()[pull.base]
@@ -132,6 +158,7 @@ class Pulls:
         else:
             raise ValueError(f"the merge method is one of {MERGE_METHODS}, not {method!r}")
         self.git.set_ref(f"refs/heads/{pull.base}", tip, base)
+        pull.brought = self.git.commits(base, tip)
         self._mark_merged(pull, tip, login)
         return tip
 
@@ -156,6 +183,11 @@ class Pulls:
             if queues and self.git.merged_tree(self.base_tip(pull), pull.head_sha):
                 self.merge(pull, queues[0].queue_method, "github-merge-queue")
                 self.catch_up()
+
+    def _record_push(self, pull: Pull, before: str, after: str, actor: str) -> None:
+        """A fork that the stand-in does not have is a private one: its activity cannot be read."""
+        if home := self.repo.hub.find_repo(pull.fork) if pull.fork else self.repo:
+            home.pushes.append(Push(pull.head, before, after, actor, self.repo.tick()))
 
     def _follow(self, pull: Pull, tips: dict[str, str]) -> None:
         pull.head_sha, pull.base_sha = tips[pull.head], tips.get(pull.base, pull.base_sha)

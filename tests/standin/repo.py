@@ -2,12 +2,13 @@
 
 import functools
 import threading
+import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 from .events import Events
 from .gitdir import GitDir
-from .model import BOT, PERSON, STATES, CheckRun, Comment, Issue, Pull, Status, User, new_id, now
+from .model import BOT, PERSON, STATES, CheckRun, Comment, Issue, Pull, Push, Review, Status, User, new_id, now
 from .protection import Protection, Statuses
 from .pulls import Pulls
 from .webhooks import Hook
@@ -60,9 +61,13 @@ class Repo:
         self._statuses: dict[str, list[Status]] = {}
         self.check_runs: dict[str, dict[str, CheckRun]] = {}  # by commit, the latest of each name
         self.issues: list[Issue] = []
+        self.pushes: list[Push] = []  # to the heads of pull requests
+        self._clock = 0
 
         self.archived = False
         self.allow_merge_commit = True
+        self.allow_squash_merge = True
+        self.seconds_per_deed = 1  # with 0, all that follows happens in the same second
         self.allow_drafts = True
         self.delete_branch_on_merge = False
         self.bot_may_write_workflows = True
@@ -86,19 +91,49 @@ class Repo:
         return list(self.book.all)
 
     @_told
-    def open_pull(self, head: str, base: str, title: str, body: str = "", author: str = PERSON) -> Pull:
-        return self.book.open(head, base, title, body, author)
+    def open_pull(self, head: str, base: str, title: str, body: str = "", author: str = PERSON,
+                  fork: str | None = None) -> Pull:
+        return self.book.open(head, base, title, body, author, fork)
 
     @_told
     def close_pull(self, number: int) -> None:
         self.book.close(self.book.get(number))
 
-    @_told
     def approve(self, number: int, login: str = PERSON) -> None:
+        self.review(number, login, "APPROVED")
+
+    @_told
+    def review(self, number: int, login: str, state: str) -> None:
         pull = self.book.get(number)
         if login == pull.author:
             raise ValueError("Can not approve your own pull request")
-        pull.approvals.add(login)
+        pull.reviews.append(Review(login, state, pull.head_sha, self.tick()))
+
+    @_told
+    def add_label(self, number: int, name: str, login: str = PERSON) -> None:
+        self.book.label(self.book.get(number), name, login)
+
+    @_told
+    def remove_label(self, number: int, name: str) -> None:
+        self.book.get(number).labels.remove(name)
+
+    @_told
+    def retarget(self, number: int, base: str) -> None:
+        self.book.retarget(self.book.get(number), base, PERSON)
+
+    def push_as(self, login: str, write: Callable[[], Result]) -> Result:
+        """Calls write, which changes git_dir directly, and records and delivers that as this person's push."""
+        with self.lock:
+            self.book.catch_up()
+            with self.events.watching(login):
+                result = write()
+                self.book.catch_up(pusher=login)
+            return result
+
+    def tick(self) -> str:
+        """The time of one more comment, review, label or push. A test plays in a moment what takes people minutes."""
+        self._clock = self._clock + self.seconds_per_deed if self._clock else int(time.time())
+        return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(self._clock))
 
     @_told
     def merge_pull(self, number: int, method: str = "merge") -> str:
@@ -106,10 +141,17 @@ class Repo:
         return self.book.merge(self.book.get(number), method, PERSON)
 
     @_current
-    def add_comment(self, number: int, body: str, author: str = PERSON) -> Comment:
-        comment = Comment(body, author)
-        self.book.get(number).comments.append(comment)
+    def add_comment(self, number: int, body: str, author: str = PERSON, delivered: bool = True) -> Comment:
+        pull = self.book.get(number)
+        comment = self.book.comment(pull, body, author)
+        if delivered:
+            self.events.tell_comment(pull, comment)
         return comment
+
+    @_current
+    def edit_comment(self, comment: Comment, body: str) -> None:
+        """It delivers no event."""
+        comment.body, comment.updated_at = body, self.tick()
 
     @_current
     def set_status(self, sha: str, context: str, state: str) -> None:
@@ -139,7 +181,7 @@ class Repo:
 
     @_current
     def add_hook(self, url: str, secret: str) -> None:
-        """From now on pushes over HTTP, pull requests, reviews and statuses are delivered there."""
+        """From now on pushes over HTTP, pull requests, comments, reviews and statuses are delivered there."""
         self.events.start_afresh()
         self.events.hooks.append(Hook(url, secret))
 

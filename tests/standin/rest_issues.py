@@ -2,7 +2,7 @@
 
 from . import shapes
 from .call import Call
-from .model import Comment, Pull, now
+from .model import Comment, Pull
 from .wire import Refusal, Reply, json_reply, not_found, validation_failed
 
 
@@ -33,14 +33,13 @@ def list_comments(call: Call) -> Reply:
 
 
 def create_comment(call: Call) -> Reply:
-    comment = Comment(_comment_body(call), call.user.login)
-    call.pull.comments.append(comment)
+    comment = call.repo.add_comment(call.pull.number, _comment_body(call), call.user.login)
     return json_reply(201, shapes.comment(call.repo, call.pull, comment))
 
 
 def update_comment(call: Call) -> Reply:
     pull, comment = _find_comment(call)
-    comment.body, comment.updated_at = _comment_body(call), now()
+    call.repo.edit_comment(comment, _comment_body(call))
     return json_reply(200, shapes.comment(call.repo, pull, comment))
 
 
@@ -48,6 +47,23 @@ def delete_comment(call: Call) -> Reply:
     pull, comment = _find_comment(call)
     pull.comments.remove(comment)
     return Reply(204)
+
+
+def add_reaction(call: Call) -> Reply:
+    comment, content = _find_comment(call)[1], call.required("content", str)
+    is_new = content not in comment.reactions
+    comment.reactions += [content] * is_new
+    return json_reply(201 if is_new else 200, {
+        "id": comment.id, "node_id": f"REA_{comment.id:x}", "content": content, "created_at": comment.created_at,
+        "user": shapes.account(call.hub.url, call.user.login)})
+
+
+def list_events(call: Call) -> Reply:
+    return call.page(call.pull.events, lambda item: {
+        "id": item.id, "node_id": f"E_{item.id:x}", "url": f"{shapes.api_url(call.repo)}/issues/events/{item.id}",
+        "event": item.event, "actor": shapes.account(call.hub.url, item.actor), "created_at": item.created_at,
+        **dict.fromkeys(("commit_id", "commit_url", "performed_via_github_app")),
+        **({"label": {"name": item.label, "color": "ededed"}} if item.label else {})})
 
 
 def list_labels(call: Call) -> Reply:
@@ -60,7 +76,7 @@ def add_labels(call: Call) -> Reply:
         raise validation_failed("Label", "invalid", field="name")
     for name in map(str, names):
         if _find_label(call.pull, name) is None:
-            call.pull.labels.append(name)
+            call.repo.book.label(call.pull, name, call.user.login)
     return _labels(call)
 
 

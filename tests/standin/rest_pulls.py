@@ -50,6 +50,24 @@ def list_commits(call: Call) -> Reply:
     return call.page(repo.git.commits(pull.base_sha, pull.head_sha), lambda sha: shapes.commit(repo, sha))
 
 
+def list_reviews(call: Call) -> Reply:
+    return call.page(call.pull.reviews, lambda review: shapes.review(call.repo, call.pull, review))
+
+
+def list_pulls_of_commit(call: Call) -> Reply:
+    repo, sha = call.repo, call.parameters["commit_sha"]
+    pulls = [pull for pull in repo.book.all
+             if sha in (pull.merge_commit_sha, *pull.brought, *repo.git.commits(pull.base_sha, pull.head_sha))]
+    return call.page(pulls, lambda pull: shapes.listed_pull(repo, pull))
+
+
+def update_branch(call: Call) -> Reply:
+    if call.optional("expected_head_sha", str) not in (None, call.pull.head_sha):
+        raise Refusal(422, "expected head sha didn't match current head ref.")
+    call.repo.book.update(call.pull, call.user.login)
+    return json_reply(202, {"message": "Updating pull request branch."})
+
+
 def update_pull(call: Call) -> Reply:
     book, pull = call.repo.book, call.pull
     title, body = _text(call, "title"), _text(call, "body")
@@ -58,7 +76,7 @@ def update_pull(call: Call) -> Reply:
         if pull.state == "closed":
             raise validation_failed("PullRequest", "invalid", field="base",
                                     message="Cannot change the base branch of a closed pull request.")
-        pull.base_sha, pull.base = book.check_branches(pull.head, base)[base], base
+        book.retarget(pull, base, call.user.login)
     if state == "closed":
         book.close(pull)
     elif state == "open" and pull.state == "closed":
@@ -80,6 +98,8 @@ def merge_pull(call: Call) -> Reply:
         raise Refusal(405, "Pull Request is still a draft")
     if method == "merge" and not repo.allow_merge_commit:
         raise Refusal(405, "Merge commits are not allowed on this repository.")
+    if method == "squash" and not repo.allow_squash_merge:
+        raise Refusal(405, "Squash merges are not allowed on this repository.")
     if not repo.may_write_workflows(call.user) and (paths := repo.git.changed_workflows(base, tree)):
         raise Refusal(403, workflow_refusal(paths[0]))
     for rules in repo.protections_of(pull.base):

@@ -1,6 +1,7 @@
 """REST handlers for the caller's account, a repository and its branches' rules."""
 
 from . import shapes
+from .app import LOGIN
 from .call import Call
 from .protection import MERGE_METHODS, Protection
 from .repo import Repo
@@ -8,6 +9,8 @@ from .wire import Json, Refusal, Reply, json_reply, not_found
 
 
 def get_user(call: Call) -> Reply:
+    if call.user.login == LOGIN:
+        raise Refusal(403, "Resource not accessible by integration")
     return json_reply(200, {
         **shapes.account(call.hub.url, call.user.login),
         **dict.fromkeys(("name", "company", "blog", "location", "email", "hireable", "bio")),
@@ -43,9 +46,33 @@ def get_repo(call: Call) -> Reply:
     repo = call.repo
     body = _with_role(call, repo)
     if call.user.may("write"):
-        body |= {"allow_merge_commit": repo.allow_merge_commit, "allow_squash_merge": True, "allow_rebase_merge": True,
-                 "allow_auto_merge": False, "delete_branch_on_merge": repo.delete_branch_on_merge}
+        body |= {"allow_merge_commit": repo.allow_merge_commit, "allow_squash_merge": repo.allow_squash_merge,
+                 "allow_rebase_merge": True, "allow_auto_merge": False,
+                 "delete_branch_on_merge": repo.delete_branch_on_merge}
     return json_reply(200, body)
+
+
+def get_permission(call: Call) -> Reply:
+    login = call.parameters["username"]
+    role = call.hub.role_of(login)
+    return json_reply(200, {"permission": "read" if role == "triage" else role, "role_name": role,
+                            "user": shapes.account(call.repo.site, login) | {"role_name": role}})
+
+
+def get_membership(call: Call) -> Reply:
+    team = f"{call.parameters['org']}/{call.parameters['team_slug']}"
+    if call.parameters["username"] not in call.hub.teams.get(team, ()):
+        raise not_found()
+    return json_reply(200, {"url": call.hub.url + call.request.path, "role": "member", "state": "active"})
+
+
+def list_activity(call: Call) -> Reply:
+    pushes = [push for push in call.repo.pushes[::-1]
+              if call.request.query.get("ref") in (None, push.branch, f"refs/heads/{push.branch}")]
+    return call.page(pushes, lambda push: {
+        "id": push.id, "node_id": f"PSH_{push.id:x}", "before": push.before, "after": push.after,
+        "ref": f"refs/heads/{push.branch}", "timestamp": push.timestamp, "activity_type": "push",
+        "actor": shapes.account(call.hub.url, push.actor)})
 
 
 def get_branch(call: Call) -> Reply:

@@ -6,7 +6,7 @@ import zlib
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-from .model import PERSON, CheckRun, Comment, Issue, Pull, Status
+from .model import PERSON, CheckRun, Comment, Issue, Pull, Review, Status
 from .wire import Json
 
 if TYPE_CHECKING:
@@ -125,6 +125,15 @@ def comment(repo: Repo, pull: Pull, item: Comment) -> Json:
     }
 
 
+def review(repo: Repo, pull: Pull, item: Review) -> Json:
+    url = f"{api_url(repo)}/pulls/{pull.number}"
+    page = f"{html_url(repo)}/pull/{pull.number}#pullrequestreview-{item.id}"
+    return {"id": item.id, "node_id": f"PRR_{item.id:x}", "user": account(repo.site, item.author), "body": "",
+            "state": item.state, "commit_id": item.commit, "submitted_at": item.submitted_at, "html_url": page,
+            "author_association": "MEMBER", "pull_request_url": url,
+            "_links": {"html": {"href": page}, "pull_request": {"href": url}}}
+
+
 def listed_pull(repo: Repo, pull: Pull) -> Json:
     """A pull request as lists show it, without merged, mergeable or the counts."""
     url, page = f"{api_url(repo)}/pulls/{pull.number}", f"{html_url(repo)}/pull/{pull.number}"
@@ -134,13 +143,15 @@ def listed_pull(repo: Repo, pull: Pull) -> Json:
              "review_comment": f"{api_url(repo)}/pulls/comments{{/number}}"}
     home = repository(repo)
 
-    def side(ref: str, sha: str) -> Json:
-        return {"label": f"{repo.owner}:{ref}", "ref": ref, "sha": sha, "repo": home, "user": home["owner"]}
+    def side(ref: str, sha: str, fork: str | None = None) -> Json:
+        place = home | {"id": id_of(fork), "full_name": fork, "fork": True} if fork else home
+        return {"label": f"{place['full_name'].partition('/')[0]}:{ref}", "ref": ref, "sha": sha, "repo": place,
+                "user": home["owner"]}
 
     return {
         "id": pull.id, "node_id": pull.node_id, "number": pull.number, "state": pull.state, "draft": pull.draft,
         "title": pull.title, "body": pull.body or None, "user": account(repo.site, pull.author),
-        "head": side(pull.head, pull.head_sha), "base": side(pull.base, pull.base_sha),
+        "head": side(pull.head, pull.head_sha, pull.fork), "base": side(pull.base, pull.base_sha),
         "labels": [label(repo, name) for name in pull.labels],
         "created_at": pull.created_at, "updated_at": pull.updated_at, "closed_at": pull.closed_at,
         "merged_at": pull.closed_at if pull.merged else None,

@@ -75,7 +75,7 @@ def _push(repo: Repo, request: Request, user: User) -> Reply:
     restricted = repo.protections or not repo.may_write_workflows(user)
     with repo.events.watching(user.login):
         reply = _backend(repo, request, "/git-receive-pack", allow if restricted else None)
-        repo.book.catch_up()
+        repo.book.catch_up(pusher=user.login)
     if reply.status == 200 and any(verdict != Verdict() for verdict in verdicts.values()):
         reply.content = _reword_report(reply.content, verdicts)
     return reply
