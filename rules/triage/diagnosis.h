@@ -24,8 +24,8 @@ typedef struct {
 typedef enum {
     MB_VERDICT_INFRASTRUCTURE,
     MB_VERDICT_BASE_FAILS,
-    MB_VERDICT_DEPENDENCY,
     MB_VERDICT_DRIVER,
+    MB_VERDICT_DEPENDENCY,
     MB_VERDICT_UNKNOWN,
 } MbVerdict;
 
@@ -46,7 +46,7 @@ typedef struct {
     GPtrArray *evidence; /* a few lines of the red log */
     char *signature;     /* the red log's, or NULL */
     GPtrArray *moves;    /* every MbMove, whatever the verdict */
-    GPtrArray *suspects; /* those of @moves that the failure points at, likeliest first */
+    GPtrArray *suspects; /* those of @moves that the failure points at, likeliest first; also if the base fails */
     char *block;         /* the value of an MB_PIN_BLOCK rule for the first suspect, if it stands out; else NULL */
     char *driver;        /* with MB_VERDICT_DRIVER, the value of an MB_PIN_CUDA_DRIVER rule, if there is one */
 } MbDiagnosis;

@@ -10,6 +10,7 @@ typedef struct {
     MbScheme scheme;
     char *name;
     char *version;
+    bool is_local; /* built from a directory or an address, as the project itself is */
 } MbInstalled;
 
 /* @infrastructure holds more MbPatterns that mark a line as a fault of the infrastructure, or is NULL. */
