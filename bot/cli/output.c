@@ -34,6 +34,8 @@ static json_t *result_to_json(const MbResult *result)
     json_object_set_new(object, "url", mb_output_text(result->pull_url));
     json_object_set_new(object, "reason", mb_output_text(result->reason));
     json_object_set_new(object, "conflicts", mb_output_texts(result->conflicts));
+    if (result->commands)
+        json_object_set_new(object, "commands", mb_output_text(result->commands));
     if (result->stale)
         json_object_set_new(object, "stale", result_to_json(result->stale));
     return object;
@@ -112,4 +114,13 @@ MbExit mb_exit_for_results(const GPtrArray *results)
             gravest = MAX(gravest, MB_EXIT_NEEDS_PERSON);
     }
     return gravest;
+}
+
+MbExit mb_exit_for_proposals(const GPtrArray *results)
+{
+    g_autoptr(GPtrArray) others = g_ptr_array_new();
+    for (guint i = 0; i < results->len; i++)
+        if (((const MbResult *)results->pdata[i])->status != MB_STATUS_PROPOSED)
+            g_ptr_array_add(others, results->pdata[i]);
+    return mb_exit_for_results(others);
 }

@@ -15,3 +15,6 @@ MbExit mb_exit_for_error(MbErrorCode code);
 
 /* The gravest exit code among the MbResults. */
 MbExit mb_exit_for_results(const GPtrArray *results);
+
+/* The same where a proposal is what was asked for, and so needs no person in the sense of the exit status. */
+MbExit mb_exit_for_proposals(const GPtrArray *results);

@@ -35,6 +35,16 @@ MbCommit *mb_commit_read(MbRepo *repo, MbOid id, GError **error)
     return commit;
 }
 
+MbOid mb_commit_find(MbRepo *repo, const char *name)
+{
+    g_autoptr(git_object) object = NULL;
+    g_autoptr(git_object) commit = NULL;
+    if (!*name || git_revparse_single(&object, repo->git, name) < 0 ||
+        git_object_peel(&commit, object, GIT_OBJECT_COMMIT) < 0)
+        return MB_NO_OID;
+    return mb_oid_from_git(git_object_id(commit));
+}
+
 bool mb_commit_write(MbRepo *repo, MbOid tree, const MbOid parents[2], const MbPerson *author, const char *message,
                      MbOid *id, GError **error)
 {
@@ -107,12 +117,12 @@ GArray *mb_history_merge_bases(MbRepo *repo, MbOid a, MbOid b, GError **error)
     return bases;
 }
 
-static int start_walk(git_revwalk *walk, MbRange range)
+static int start_walk(git_revwalk *walk, MbRange range, bool is_all)
 {
     git_oid tip = mb_oid_to_git(range.tip);
     int rc = range.parents_first ? git_revwalk_sorting(walk, GIT_SORT_TOPOLOGICAL | GIT_SORT_REVERSE) : 0;
     if (rc == 0)
-        rc = git_revwalk_push(walk, &tip);
+        rc = is_all ? git_revwalk_push_glob(walk, "refs/heads") : git_revwalk_push(walk, &tip);
     for (size_t i = 0; rc == 0 && i < G_N_ELEMENTS(range.hidden); i++) {
         git_oid hidden = mb_oid_to_git(range.hidden[i]);
         if (mb_oid_is_set(range.hidden[i]))
@@ -121,14 +131,14 @@ static int start_walk(git_revwalk *walk, MbRange range)
     return rc == 0 && range.first_parent ? git_revwalk_simplify_first_parent(walk) : rc;
 }
 
-GPtrArray *mb_history_list(MbRepo *repo, MbRange range, GError **error)
+static GPtrArray *list_commits(MbRepo *repo, MbRange range, bool is_all, GError **error)
 {
     g_autoptr(GPtrArray) commits = g_ptr_array_new_with_free_func((GDestroyNotify)mb_commit_free);
     g_autoptr(git_revwalk) walk = NULL;
     git_oid id;
     int rc = git_revwalk_new(&walk, repo->git);
     if (rc == 0)
-        rc = start_walk(walk, range);
+        rc = start_walk(walk, range, is_all);
     while (rc == 0 && (range.limit == 0 || commits->len < range.limit) && (rc = git_revwalk_next(&id, walk)) == 0) {
         MbCommit *commit = mb_commit_read(repo, mb_oid_from_git(&id), error);
         if (!commit)
@@ -137,6 +147,16 @@ GPtrArray *mb_history_list(MbRepo *repo, MbRange range, GError **error)
     }
     if (rc == 0 || rc == GIT_ITEROVER)
         return g_steal_pointer(&commits);
-    mb_fail_git(error, "cannot follow the history of %s", range.tip.hex);
+    mb_fail_git(error, "cannot follow the history of %s", is_all ? "the branches" : range.tip.hex);
     return NULL;
+}
+
+GPtrArray *mb_history_list(MbRepo *repo, MbRange range, GError **error)
+{
+    return list_commits(repo, range, false, error);
+}
+
+GPtrArray *mb_history_list_all(MbRepo *repo, GError **error)
+{
+    return list_commits(repo, (MbRange){ 0 }, true, error);
 }

@@ -5,6 +5,9 @@
 
 MbCommit *mb_commit_read(MbRepo *repo, MbOid id, GError **error);
 
+/* Returns the commit that @name stands for, as `git rev-parse` reads it; none if there is none, or several. */
+MbOid mb_commit_find(MbRepo *repo, const char *name);
+
 /* Writes a commit by @author, who is its committer too. @parents ends at the first that is none. Moves no branch. */
 bool mb_commit_write(MbRepo *repo, MbOid tree, const MbOid parents[2], const MbPerson *author, const char *message,
                      MbOid *id, GError **error);
@@ -28,3 +31,6 @@ typedef struct {
 
 /* Returns the MbCommits in @range, newest first. */
 GPtrArray *mb_history_list(MbRepo *repo, MbRange range, GError **error);
+
+/* Returns the MbCommits of all branches, each once. */
+GPtrArray *mb_history_list_all(MbRepo *repo, GError **error);

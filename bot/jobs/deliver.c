@@ -11,6 +11,7 @@
 #include "bot/git/history.h"
 #include "bot/git/merge.h"
 #include "rules/chain/messages.h"
+#include "rules/resolve/release_only.h"
 #include "rules/text.h"
 
 enum {
@@ -123,7 +124,8 @@ static bool head_serves(Delivery *d, const char *message, bool may_lag, bool *se
     }
     g_autofree char *checkable = mb_text_without_skip_ci(head->message);
     bool lags = false;
-    if (may_lag && g_str_equal(checkable, head->message) &&
+    bool reaches_as_far = mb_release_only_is_marked(head->message) == mb_release_only_is_marked(message);
+    if (may_lag && reaches_as_far && g_str_equal(checkable, head->message) &&
         !mb_history_contains(repo, target_tip, head->parents[0], &lags, error))
         return false;
     return !lags || gives_tree(repo, target_tip, head->id, d->change->tree, serves, error);

@@ -98,12 +98,7 @@ static MbResult *take_hop(MbProject *project, const MbHop *hop, MbOid planned_ti
                 continue;
         }
         if (error) {
-            mb_result_set(result, MB_STATUS_FAILED, MB_NO_OID, "%s%s",
-                          mb_status_has_landed(result->status) ? "the merge has landed; run again to finish, since "
-                                                               : "",
-                          error->message);
-            result->fault = (MbErrorCode)error->code;
-            result->retry_time = mb_error_retry_time(error);
+            mb_result_set_failure(result, error);
             mb_remote_note_failure(project->remote, error);
         }
         return g_steal_pointer(&result);

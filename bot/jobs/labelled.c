@@ -2,6 +2,9 @@
 #include "bot/jobs/labelled.h"
 
 #include "bot/git/history.h"
+#include "rules/resolve/release_only.h"
+#include "rules/revert/message.h"
+#include "rules/revert/words.h"
 
 enum {
     CLOCK_SLACK = 24 * 60 * 60 /* for a committer's clock that runs ahead of the forge's */
@@ -22,17 +25,36 @@ static bool add_rebased(MbForge *forge, const MbPull *pull, GHashTable *news, GH
     return messages != NULL;
 }
 
+/* A squash may have dropped the trailer of a revert that mergebot made for one branch alone. */
+static bool add_reverts(MbForge *forge, const GPtrArray *commits, GHashTable *labelled, GError **error)
+{
+    for (guint i = 0; i < commits->len; i++) {
+        const MbCommit *commit = commits->pdata[i];
+        bool may_be_squashed = commit->parent_count == 1 && mb_revert_is_revert(commit->message) &&
+                               !mb_release_only_is_marked(commit->message);
+        g_autoptr(MbPull) pull = NULL;
+        if (may_be_squashed && !mb_forge_find_merged_pull(forge, commit->id, &pull, error))
+            return false;
+        if (pull && !pull->is_from_fork && g_str_has_prefix(pull->head, MB_REVERT_PREFIX) &&
+            strstr(pull->body, MB_REVERT_STAYS_MARKER) && mb_oid_equal(pull->merge_commit, commit->id))
+            g_hash_table_add(labelled, g_strdup(commit->id.hex));
+    }
+    return true;
+}
+
 GHashTable *mb_labelled_find(MbProject *project, MbTip target, MbTip source, GError **error)
 {
     g_autoptr(GHashTable) labelled = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     const char *label = project->config->forward.release_only.label;
-    if (!project->forge || !label || !*label)
+    if (!project->forge)
         return g_steal_pointer(&labelled);
 
     g_autoptr(GPtrArray) commits =
         mb_history_list(project->repo, (MbRange){ .tip = source.tip, .hidden = { target.tip } }, error);
-    if (!commits)
+    if (!commits || !add_reverts(project->forge, commits, labelled, error))
         return NULL;
+    if (!label || !*label)
+        return g_steal_pointer(&labelled);
     g_autoptr(GHashTable) news = g_hash_table_new(g_str_hash, g_str_equal);
     int64_t oldest = G_MAXINT64;
     for (guint i = 0; i < commits->len; i++) {

@@ -133,11 +133,26 @@ void mb_project_free(MbProject *project)
     g_free(project);
 }
 
+static const char *author_name(void)
+{
+    return mb_environment_get("MERGEBOT_GIT_NAME", "mergebot");
+}
+
+static const char *author_email(void)
+{
+    return mb_environment_get("MERGEBOT_GIT_EMAIL", "mergebot@noreply.invalid");
+}
+
+char *mb_project_describe_author(void)
+{
+    return g_strdup_printf("%s <%s>", author_name(), author_email());
+}
+
 bool mb_project_commit(MbProject *project, MbOid tree, const MbOid parents[2], const char *message, MbOid *id,
                        GError **error)
 {
-    g_autofree char *name = g_strdup(mb_environment_get("MERGEBOT_GIT_NAME", "mergebot"));
-    g_autofree char *email = g_strdup(mb_environment_get("MERGEBOT_GIT_EMAIL", "mergebot@noreply.invalid"));
+    g_autofree char *name = g_strdup(author_name());
+    g_autofree char *email = g_strdup(author_email());
     const MbPerson bot = { name, email, g_get_real_time() / G_USEC_PER_SEC };
     return mb_commit_write(project->repo, tree, parents, &bot, message, id, error);
 }

@@ -44,6 +44,9 @@ bool mb_project_read_config(MbProject *project, GError **error);
 /* Stores the configuration file that a tree has; its mode is MB_MODE_ABSENT if there is none. */
 bool mb_project_find_config(MbRepo *repo, MbOid treeish, const char **path, MbEntry *entry, GError **error);
 
+/* Returns "Name <address>" of the bot, as its commits have them. */
+char *mb_project_describe_author(void);
+
 /* Writes a commit under the bot's name. */
 bool mb_project_commit(MbProject *project, MbOid tree, const MbOid parents[2], const char *message, MbOid *id,
                        GError **error);

@@ -47,12 +47,17 @@ static bool is_recorded(const GPtrArray *commits, const char *record)
     return false;
 }
 
+bool mb_release_only_is_left_out(const GPtrArray *commits, MbOid id)
+{
+    g_autofree char *record = g_strdup_printf(LEFT_OUT, id.hex);
+    return is_recorded(commits, record);
+}
+
 /* Whether the forward that brought @commit into the source has left it out already. */
 static bool is_settled(const Search *search, const MbCommit *commit)
 {
-    g_autofree char *whole = g_strdup_printf(LEFT_OUT, commit->id.hex);
     g_autofree char *part = g_strdup_printf(LEFT_OUT_IN_PART, commit->id.hex);
-    return is_recorded(search->news, whole) || is_recorded(search->news, part);
+    return mb_release_only_is_left_out(search->news, commit->id) || is_recorded(search->news, part);
 }
 
 static Omission *find_omission(const Search *search, MbOid id)
@@ -108,8 +113,7 @@ static bool was_left_out_before(const MbForwardFacts *facts, MbOid id, bool *was
         return true;
     const MbRange since = { .tip = facts->target.tip, .hidden = { facts->source.tip }, .limit = RECORD_SEARCH_LIMIT };
     g_autoptr(GPtrArray) commits = mb_history_list(facts->repo, since, error);
-    g_autofree char *record = g_strdup_printf(LEFT_OUT, id.hex);
-    *was = commits && is_recorded(commits, record);
+    *was = commits && mb_release_only_is_left_out(commits, id);
     return commits != NULL;
 }
 

@@ -26,3 +26,6 @@ typedef struct {
 MbTrimmed *mb_release_only_trim(const MbForwardFacts *facts, GError **error);
 void mb_trimmed_free(MbTrimmed *trimmed);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbTrimmed, mb_trimmed_free)
+
+/* Whether a forward merge among the MbCommits in @commits says that it left all of @id out. */
+bool mb_release_only_is_left_out(const GPtrArray *commits, MbOid id);

@@ -36,6 +36,15 @@ bool mb_result_set(MbResult *result, MbStatus status, MbOid commit, const char *
     return true;
 }
 
+void mb_result_set_failure(MbResult *result, const GError *error)
+{
+    mb_result_set(result, MB_STATUS_FAILED, MB_NO_OID, "%s%s",
+                  mb_status_has_landed(result->status) ? "the merge has landed; run again to finish, since " : "",
+                  error->message);
+    result->fault = (MbErrorCode)error->code;
+    result->retry_time = mb_error_retry_time(error);
+}
+
 const char *mb_status_get_name(MbStatus status)
 {
     static const char *const names[] = {

@@ -37,6 +37,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbResult, mb_result_free)
 /* Returns true, for `return mb_result_set(…)`. */
 bool mb_result_set(MbResult *result, MbStatus status, MbOid commit, const char *format, ...) G_GNUC_PRINTF(4, 5);
 
+/* Makes it a failure, which says so if the work had landed before @error. */
+void mb_result_set_failure(MbResult *result, const GError *error);
+
 const char *mb_status_get_name(MbStatus status);
 
 static inline bool mb_status_has_landed(MbStatus status)

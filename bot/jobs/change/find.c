@@ -1,0 +1,228 @@
+/* Works out which commits a person means by "COMMIT" or "#PR". */
+#include "bot/jobs/change/find.h"
+
+#include "bot/git/history.h"
+#include "bot/git/merge.h"
+#include "rules/revert/message.h"
+
+#define NUMBER "#%" G_GINT64_FORMAT
+
+enum {
+    LISTED_COMMITS = 250 /* of a pull request: GitHub tells no more */
+};
+
+void mb_past_change_free(MbPastChange *change)
+{
+    if (!change)
+        return;
+    mb_commit_free(change->last);
+    g_ptr_array_unref(change->parts);
+    g_free(change->title);
+    mb_pull_free(change->pull);
+    g_free(change);
+}
+
+static MbPastChange *read_commit(MbRepo *repo, MbOid id, GError **error)
+{
+    g_autoptr(MbPastChange) change = g_new0(MbPastChange, 1);
+    change->parts = g_ptr_array_new_with_free_func((GDestroyNotify)mb_commit_free);
+    if (!(change->last = mb_commit_read(repo, id, error)))
+        return NULL;
+    if (change->last->parent_count == 0) {
+        mb_fail(error, MB_ERROR_CONFIG, "%.12s is the first commit of its history; name a later one", id.hex);
+        return NULL;
+    }
+    change->before = change->last->parents[0];
+    change->title = mb_message_read_title(change->last->message);
+    change->number = mb_subject_read_number(change->last->subject);
+    if (change->last->parent_count == 1)
+        return g_steal_pointer(&change);
+
+    g_autoptr(GPtrArray) brought = mb_history_list(repo, (MbRange){ .tip = id, .hidden = { change->before } }, error);
+    for (guint i = 0; brought && i < brought->len; i++)
+        if (((const MbCommit *)brought->pdata[i])->parent_count == 1)
+            g_ptr_array_add(change->parts, g_steal_pointer(&brought->pdata[i]));
+    return brought ? g_steal_pointer(&change) : NULL;
+}
+
+/* Takes the commit's subject out of @messages, if one of them has it. */
+static bool take_subject(GPtrArray *messages, const MbCommit *commit)
+{
+    g_autofree char *subject = g_strstrip(g_utf8_make_valid(commit->subject, -1));
+    for (guint i = 0; i < messages->len; i++) {
+        const char *message = messages->pdata[i];
+        g_autofree char *other = g_strstrip(g_strndup(message, strcspn(message, "\r\n")));
+        if (g_str_equal(subject, other)) {
+            g_ptr_array_remove_index(messages, i);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Returns the commits that end in the merge commit and repeat the pull request's subjects, newest first. */
+static GPtrArray *list_repeated(MbProject *project, const MbPull *pull, GError **error)
+{
+    g_autoptr(GPtrArray) messages = mb_forge_list_pull_messages(project->forge, pull, error);
+    if (!messages)
+        return NULL;
+    const MbRange range = { .tip = pull->merge_commit, .first_parent = true, .limit = MAX(messages->len, 1) };
+    g_autoptr(GPtrArray) run = mb_history_list(project->repo, range, error);
+    for (guint i = 0; run && i < run->len; i++) {
+        const MbCommit *commit = run->pdata[i];
+        bool belongs = commit->parent_count == 1 && take_subject(messages, commit);
+        /* A pull request that builds on another still lists that one's commits. */
+        g_autoptr(MbPull) other = NULL;
+        if (belongs && i > 0 && !mb_forge_find_merged_pull(project->forge, commit->id, &other, error))
+            return NULL;
+        if (!belongs || (other && other->number != pull->number))
+            g_ptr_array_set_size(run, (int)i);
+    }
+    return g_steal_pointer(&run);
+}
+
+static bool fail_extent(const MbPull *pull, GError **error)
+{
+    return mb_fail(error, MB_ERROR_CONFIG,
+                   "cannot tell which of the commits up to %.12s came with " NUMBER "; name them one by one instead",
+                   pull->merge_commit.hex, pull->number);
+}
+
+static bool looks_squashed(const MbPastChange *change, const MbPull *pull)
+{
+    return pull->commit_count == 1 || mb_subject_read_number(change->last->subject) == pull->number;
+}
+
+/* The forge names only the last commit of a rebased pull request, and does not say that it was rebased. Subjects
+ * suggest where it starts; merging its head there must then give the same tree. */
+static bool widen_to_rebased(MbProject *project, MbPastChange *change, const MbPull *pull, GError **error)
+{
+    if (change->last->parent_count > 1 || looks_squashed(change, pull))
+        return true;
+    if (pull->commit_count > LISTED_COMMITS)
+        return fail_extent(pull, error);
+    g_autoptr(GPtrArray) run = list_repeated(project, pull, error);
+    if (!run || run->len < 2)
+        return run != NULL;
+
+    MbOid before = ((const MbCommit *)run->pdata[run->len - 1])->parents[0];
+    g_autofree char *ref = g_strdup_printf("refs/pull/%" G_GINT64_FORMAT "/head", pull->number);
+    if (!mb_remote_fetch_commit(project->remote, ref, pull->head_commit, error))
+        return false;
+    g_autoptr(MbMerge) merge = mb_merge_commits(project->repo, before, pull->head_commit, error);
+    if (!merge)
+        return false;
+    if (!mb_merge_is_clean(merge) || !mb_oid_equal(merge->tree, change->last->tree))
+        return fail_extent(pull, error);
+    change->before = before;
+    g_ptr_array_extend_and_steal(change->parts, g_steal_pointer(&run));
+    return true;
+}
+
+static void adopt_pull(MbPastChange *change, MbPull *pull)
+{
+    change->pull = pull;
+    change->number = pull->number;
+    if (!change->is_part) {
+        g_free(change->title);
+        change->title = g_strdup(pull->title);
+    }
+}
+
+static MbPastChange *ask_forge(MbProject *project, int64_t number, GError **error)
+{
+    g_autoptr(MbPull) pull = mb_forge_get_pull(project->forge, number, false, error);
+    if (!pull) {
+        g_prefix_error(error, "cannot read pull request " NUMBER ": ", number);
+        return NULL;
+    }
+    if (pull->state != MB_PULL_MERGED) {
+        mb_fail(error, MB_ERROR_CONFIG, NUMBER " has not been merged, so no branch holds it", number);
+        return NULL;
+    }
+    /* It may have been merged since the last fetch. */
+    MbOid merged = mb_commit_find(project->repo, pull->merge_commit.hex);
+    if (!mb_oid_is_set(merged) && !mb_remote_fetch(project->remote, error))
+        return NULL;
+    if (!mb_oid_is_set(mb_commit_find(project->repo, pull->merge_commit.hex))) {
+        mb_fail(error, MB_ERROR_CONFIG, "the commit that merged " NUMBER " is on no branch; name a commit instead",
+                number);
+        return NULL;
+    }
+    g_autoptr(MbPastChange) change = read_commit(project->repo, pull->merge_commit, error);
+    if (!change || !widen_to_rebased(project, change, pull, error))
+        return NULL;
+    adopt_pull(change, g_steal_pointer(&pull));
+    return g_steal_pointer(&change);
+}
+
+/* A cherry-pick keeps the subject, so the oldest commit is the one that was merged. */
+static MbPastChange *search_subjects(MbRepo *repo, int64_t number, GError **error)
+{
+    g_autoptr(GPtrArray) commits = mb_history_list_all(repo, error);
+    if (!commits)
+        return NULL;
+    const MbCommit *oldest = NULL;
+    for (guint i = 0; i < commits->len; i++) {
+        const MbCommit *commit = commits->pdata[i];
+        if (mb_subject_read_number(commit->subject) == number &&
+            (!oldest || commit->committer.time <= oldest->committer.time))
+            oldest = commit;
+    }
+    if (oldest)
+        return read_commit(repo, oldest->id, error);
+    mb_fail(error, MB_ERROR_CONFIG,
+            "no commit's subject names " NUMBER ", and there is no forge to ask; name the commit instead", number);
+    return NULL;
+}
+
+static bool find_pull(MbProject *project, MbPastChange *change, GError **error)
+{
+    g_autoptr(MbPull) pull = NULL;
+    if (!mb_forge_find_merged_pull(project->forge, change->last->id, &pull, error))
+        return false;
+    change->number = 0; /* what the subject says may be a number of another repository */
+    if (!pull)
+        return true;
+    change->is_part = !mb_oid_equal(pull->merge_commit, change->last->id);
+    if (!change->is_part && change->last->parent_count == 1 && !looks_squashed(change, pull)) {
+        g_autoptr(GPtrArray) run = list_repeated(project, pull, error);
+        if (!run)
+            return false;
+        change->is_part = run->len > 1;
+    }
+    adopt_pull(change, g_steal_pointer(&pull));
+    return true;
+}
+
+static MbPastChange *find_commit(MbProject *project, const char *name, GError **error)
+{
+    static MbPattern *local;
+    if (project->remote_name && mb_pattern_search(&local, "^(?:HEAD\\b|@)", name)) {
+        mb_fail(error, MB_ERROR_CONFIG, "mergebot sees the remote, and not your '%s'; give the commit's id", name);
+        return NULL;
+    }
+    MbOid id = mb_commit_find(project->repo, name);
+    g_autofree char *remote = project->remote_name ? g_strconcat(project->remote_name, "/", NULL) : NULL;
+    if (!mb_oid_is_set(id) && remote && g_str_has_prefix(name, remote))
+        id = mb_commit_find(project->repo, name + strlen(remote));
+    if (!mb_oid_is_set(id)) {
+        mb_fail(error, MB_ERROR_CONFIG,
+                "'%s' names no single commit; give the id of one that is pushed, or a pull request as '#12'", name);
+        return NULL;
+    }
+    g_autoptr(MbPastChange) change = read_commit(project->repo, id, error);
+    return change && (!project->forge || find_pull(project, change, error)) ? g_steal_pointer(&change) : NULL;
+}
+
+MbPastChange *mb_change_find(MbProject *project, const char *name, GError **error)
+{
+    if (name[0] != '#')
+        return find_commit(project, name, error);
+    int64_t number = 0;
+    if (!g_ascii_string_to_signed(name + 1, 10, 1, G_MAXINT32, &number, NULL)) {
+        mb_fail(error, MB_ERROR_CONFIG, "'%s' is no pull request's number; write it as '#12'", name);
+        return NULL;
+    }
+    return project->forge ? ask_forge(project, number, error) : search_subjects(project->repo, number, error);
+}

@@ -1,0 +1,126 @@
+/* Takes a change out of the live branches that hold it, oldest first. */
+#include "bot/jobs/forward.h"
+#include "bot/jobs/revert/private.h"
+#include "bot/sys/log.h"
+
+enum {
+    ATTEMPT_LIMIT = 8
+};
+
+static void revert_clear(MbRevert *revert)
+{
+    mb_past_change_free(revert->change);
+    mb_chain_free(revert->chain);
+    g_free(revert->name);
+    g_free(revert->release);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MbRevert, revert_clear)
+
+static bool look_again(const MbRevert *revert, MbRevertBranch *branch, GError **error)
+{
+    MbProject *project = revert->project;
+    if (!mb_remote_fetch(project->remote, error) ||
+        !mb_repo_branch_tip(project->repo, branch->name, &branch->tip, error))
+        return false;
+    if (!mb_oid_is_set(branch->tip))
+        return mb_fail(error, MB_ERROR_GIT, "branch '%s' has just been deleted", branch->name);
+    MbTrace *trace = mb_change_trace(project->repo, revert->change, branch->tip, error);
+    if (!trace)
+        return false;
+    mb_trace_free(branch->trace);
+    branch->trace = trace;
+    return true;
+}
+
+static MbResult *revert_on(const MbRevert *revert, MbRevertBranch *branch)
+{
+    for (int attempts = 1;; attempts++) {
+        g_autoptr(MbResult) result = mb_result_new(revert->name, branch->name);
+        g_autoptr(GError) error = NULL;
+        if (mb_revert_offer(revert, branch, result, &error) && result->status == MB_STATUS_AGAIN) {
+            if (attempts == ATTEMPT_LIMIT)
+                mb_fail(&error, MB_ERROR_GIT, "%s; gave up after %d tries, so run again", result->reason, attempts);
+            else if (look_again(revert, branch, &error))
+                continue;
+        }
+        if (error) {
+            mb_result_set_failure(result, error);
+            mb_remote_note_failure(revert->project->remote, error);
+        }
+        if (revert->project->dry_run)
+            result->commit = MB_NO_OID;
+        return g_steal_pointer(&result);
+    }
+}
+
+/* A forward brings all else that is new as well, so it is made only where forwards are the custom. */
+static MbResult *follow_feeder(const MbRevert *revert, const MbRevertBranch *branch)
+{
+    MbProject *project = revert->project;
+    const MbResult *before = branch->feeder->result;
+    bool is_out = mb_status_has_landed(before->status) || before->status == MB_STATUS_UP_TO_DATE;
+    if (is_out && revert->options.may_land && !project->dry_run && mb_chain_invites(revert->chain, project->config)) {
+        const MbHop hop = { branch->feeder->name, branch->name, branch->is_frozen ? MB_STATE_FROZEN : MB_STATE_OPEN };
+        return mb_forward_hop(project, &hop);
+    }
+    MbResult *result = mb_result_new(branch->feeder->name, branch->name);
+    mb_result_set(result, MB_STATUS_WAITING, is_out ? MB_NO_OID : before->commit,
+                  "gets the revert with the next forward merge of '%s'%s", branch->feeder->name,
+                  is_out ? "" : ", once it is there");
+    return result;
+}
+
+static bool find_release(MbRevert *revert, const GPtrArray *branches, GError **error)
+{
+    g_autoptr(GArray) carriers = g_array_new(false, false, sizeof(MbOid));
+    for (guint i = 0; i < branches->len; i++) {
+        const MbTrace *trace = ((const MbRevertBranch *)branches->pdata[i])->trace;
+        if (trace->presence == MB_PRESENCE_HELD)
+            g_array_append_val(carriers, g_array_index(trace->carriers, MbOid, 0));
+    }
+    if (carriers->len > 0 &&
+        !mb_change_find_release(revert->project->repo, revert->change, carriers, &revert->release, error))
+        return false;
+    if (revert->release)
+        mb_log(MB_LOG_WARNING, "%s has been released, in %s: its users may depend on it", revert->name,
+               revert->release);
+    return true;
+}
+
+static GPtrArray *observe(MbRevert *revert, GError **error)
+{
+    MbProject *project = revert->project;
+    const MbPastChange *change = revert->change = mb_change_find(project, revert->options.change, error);
+    if (!change)
+        return NULL;
+    revert->name = change->number && !change->is_part ? g_strdup_printf("#%" G_GINT64_FORMAT, change->number)
+                                                      : g_strdup_printf("%.12s", change->last->id.hex);
+    revert->chain = mb_survey_chain(project->repo, project->config, project->default_branch, error);
+    if (!revert->chain || !mb_revert_refuse_forward(revert, error))
+        return NULL;
+    g_autoptr(GPtrArray) branches = mb_revert_list_branches(revert, error);
+    return branches && find_release(revert, branches, error) ? g_steal_pointer(&branches) : NULL;
+}
+
+GPtrArray *mb_revert(MbProject *project, MbRevertOptions options, GError **error)
+{
+    if (!options.reason || !options.reason[strspn(options.reason, " \t\r\n")]) {
+        mb_fail(error, MB_ERROR_CONFIG, "a revert needs a reason: say what the change breaks");
+        return NULL;
+    }
+    g_auto(MbRevert) revert = { .project = project, .options = options };
+    g_autoptr(GPtrArray) branches = observe(&revert, error);
+    if (!branches)
+        return NULL;
+
+    GPtrArray *results = g_ptr_array_new_with_free_func((GDestroyNotify)mb_result_free);
+    for (guint i = 0; i < branches->len; i++) {
+        MbRevertBranch *branch = branches->pdata[i];
+        MbResult *result = branch->feeder ? follow_feeder(&revert, branch) : revert_on(&revert, branch);
+        branch->result = result;
+        g_ptr_array_add(results, result);
+        if (options.on_result)
+            options.on_result(result, options.data);
+    }
+    return results;
+}
