@@ -34,11 +34,7 @@ static MbExit conclude(const MbInvocation *invocation, const MbProject *project,
         mb_log(MB_LOG_INFO, "The rules are on the default branch, and stay as they are.");
     if (invocation->dry_run)
         mb_log(MB_LOG_INFO, "Dry run: nothing was changed.");
-    g_autoptr(GPtrArray) others = g_ptr_array_new();
-    for (guint i = 0; i < results->len; i++)
-        if (((const MbResult *)results->pdata[i])->status != MB_STATUS_PROPOSED)
-            g_ptr_array_add(others, results->pdata[i]);
-    return mb_exit_for_results(others);
+    return mb_exit_for_proposals(results);
 }
 
 static MbPinRule *read_rule(const char *requirement, GError **error)
