@@ -249,7 +249,7 @@ static void read_npm_tree(MbInstalls *installs, const MbRunLine *line)
 {
     const char *at = line->text;
     size_t spaces = 0;
-    for (; *at && !g_ascii_isalnum(*at) && *at != '@'; at++)
+    for (; (guchar)*at >= 0x80 || (*at && strchr(" |+`-", *at)); at++)
         spaces += *at == ' ';
     bool is_nested = spaces > 1 || line->indent > 0;
     note_joined(installs, is_nested ? MAY_BE_INSTALLED : IS_INSTALLED, MB_SCHEME_SEMVER, first_word(at), '@');

@@ -33,6 +33,7 @@ struct MbRunLines {
     State state;
     bool is_docker;
     bool has_tab;
+    bool was_empty; /* a run of empty lines is passed on as one */
     size_t length;
     char text[MB_LOG_LINE_LIMIT + 1];
 };
@@ -65,6 +66,8 @@ static const char *skip_timestamp(const char *text)
     const char *after_mark = mb_after(text, "\xef\xbb\xbf");
     text = after_mark ? after_mark : text;
     const char *at = text + (*text == '[');
+    if (!g_ascii_isdigit(*at))
+        return text;
     const char *after_date = after_shape(at, "0000-00-00");
     if (after_date && (*after_date == 'T' || *after_date == ' '))
         at = after_date + 1;
@@ -116,6 +119,7 @@ static void end_line(MbRunLines *lines)
     const char *text = start;
     while (*text == ' ' || *text == '\t')
         text++;
+    lines->was_empty = lines->length == 0;
     lines->length = 0;
     lines->has_tab = false;
     lines->read(&(MbRunLine){ text, (size_t)(end - text), (size_t)(text - start) }, lines->data);
@@ -133,7 +137,7 @@ static State after_escaped_byte(State state, uint8_t byte)
 static void take_byte(MbRunLines *lines, uint8_t byte)
 {
     if (byte == '\n' || byte == '\r') {
-        bool ends_nothing = lines->state == AFTER_RETURN;
+        bool ends_nothing = lines->state == AFTER_RETURN || (lines->length == 0 && lines->was_empty);
         lines->state = byte == '\r' ? AFTER_RETURN : IN_TEXT;
         if (!ends_nothing)
             end_line(lines);

@@ -23,8 +23,9 @@ void mb_run_lines_free(MbRunLines *lines);
 void mb_run_lines_feed(MbRunLines *lines, const char *bytes, size_t length);
 void mb_run_lines_finish(MbRunLines *lines);
 
-/* Returns what follows @prefix in @text, or NULL if it does not start so, or is NULL. */
-static inline const char *mb_after(const char *text, const char *prefix)
+/* Returns what follows @prefix in @text, or NULL if it does not start so, or is NULL. Dozens of calls go by
+ * for each line, and inlined, most of them are one comparison. */
+G_ALWAYS_INLINE static inline const char *mb_after(const char *text, const char *prefix)
 {
     return text && *text == *prefix && strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
 }

@@ -5,6 +5,10 @@
 #include "rules/triage/installs.h"
 #include "rules/triage/step.h"
 
+enum {
+    SHORTEST_STATEMENT = 6 /* as `a==1.0`; a shorter line is progress, and a log can hold a hundred million of those */
+};
+
 struct MbRunLog {
     GPtrArray *infrastructure; /* the caller's, kept alive */
     GPtrArray *patterns;       /* those of them that are still tried */
@@ -44,9 +48,12 @@ static void end_step(MbRunLog *log, bool has_failed)
 static void read_line(const MbRunLine *line, void *data)
 {
     MbRunLog *log = data;
-    unsigned phrases = line->length > 0 ? mb_phrases_find(line) : 0;
+    unsigned phrases = mb_phrases_find(line);
     if (line->length > 0 && matches_configured(log, line->text))
         phrases |= MB_PHRASE_CONFIGURED;
+    if (!phrases && line->length > 0 && line->length < SHORTEST_STATEMENT && line->indent == 0 &&
+        !log->driver.is_collecting)
+        return;
     if (mb_after(line->text, "##[group]Run ") || mb_after(line->text, "Post job cleanup.")) {
         end_step(log, log->step_has_failed);
         phrases &= ~MB_PHRASES_OF_FAULTS; /* the step's command is quoted here */
