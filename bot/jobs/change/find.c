@@ -1,6 +1,7 @@
 /* Works out which commits a person means by "COMMIT" or "#PR". */
 #include "bot/jobs/change/find.h"
 
+#include "bot/forge/missing_pull.h"
 #include "bot/git/history.h"
 #include "bot/git/merge.h"
 #include "rules/revert/message.h"
@@ -75,7 +76,7 @@ static GPtrArray *list_repeated(MbProject *project, const MbPull *pull, GError *
         g_autoptr(MbPull) other = NULL;
         if (belongs && i > 0 && !mb_forge_find_merged_pull(project->forge, commit->id, &other, error))
             return NULL;
-        if (!belongs || (other && other->number != pull->number))
+        if (!belongs || (other && other->number != pull->number && g_str_equal(other->base, pull->base)))
             g_ptr_array_set_size(run, (int)i);
     }
     return g_steal_pointer(&run);
@@ -131,9 +132,13 @@ static void adopt_pull(MbPastChange *change, MbPull *pull)
 
 static MbPastChange *ask_forge(MbProject *project, int64_t number, GError **error)
 {
-    g_autoptr(MbPull) pull = mb_forge_get_pull(project->forge, number, false, error);
+    g_autoptr(GError) fault = NULL;
+    g_autoptr(MbPull) pull = mb_forge_get_pull(project->forge, number, false, &fault);
     if (!pull) {
-        g_prefix_error(error, "cannot read pull request " NUMBER ": ", number);
+        if (fault->code == MB_ERROR_FORGE && mb_forge_lacks_pull(project->forge, number))
+            mb_fail(error, MB_ERROR_CONFIG, "there is no pull request " NUMBER "; check the number", number);
+        else
+            g_propagate_error(error, g_steal_pointer(&fault));
         return NULL;
     }
     if (pull->state != MB_PULL_MERGED) {
@@ -184,7 +189,10 @@ static bool find_pull(MbProject *project, MbPastChange *change, GError **error)
     change->number = 0; /* what the subject says may be a number of another repository */
     if (!pull)
         return true;
-    change->is_part = !mb_oid_equal(pull->merge_commit, change->last->id);
+    bool is_last = mb_oid_equal(pull->merge_commit, change->last->id);
+    if (!is_last && g_str_has_prefix(pull->head, MB_FORWARD_PREFIX)) /* it only passed through that one */
+        return true;
+    change->is_part = !is_last;
     if (!change->is_part && change->last->parent_count == 1 && !looks_squashed(change, pull)) {
         g_autoptr(GPtrArray) run = list_repeated(project, pull, error);
         if (!run)

@@ -4,8 +4,6 @@
 #include "rules/chain/messages.h"
 #include "rules/text.h"
 
-#define FORWARD_PREFIX MB_BOT_BRANCH_PREFIX "forward/"
-
 enum {
     COMMITS_OFFERED = 20,
     SUBJECT_LIMIT = 72,
@@ -42,7 +40,7 @@ static bool is_forward(const MbRevert *revert)
         return false;
     const char *source = pull ? pull->head : names.source;
     const char *target = pull ? pull->base : names.target;
-    return (source && g_str_has_prefix(source, FORWARD_PREFIX)) ||
+    return (source && g_str_has_prefix(source, MB_FORWARD_PREFIX)) ||
            (source && target &&
             mb_party_precedes(mb_party_named(chain, config, source), mb_party_named(chain, config, target)));
 }
