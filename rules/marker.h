@@ -4,10 +4,19 @@
 
 #include "rules/objects.h"
 
+/* Every marker opens so. */
+#define MB_MARKER_OPENING "<!-- mergebot:"
+
 /* Ends the one comment that tells how a pull request ended. */
 #define MB_OUTCOME_MARKER "<!-- mergebot:outcome -->"
 
 #define MB_REMINDER_MARKER "<!-- mergebot:reminder -->"
+
+/* Ends the one comment that says what a pull request waits for. */
+#define MB_GATE_MARKER "<!-- mergebot:gate -->"
+
+/* Ends the reply to the comment whose id it is formatted with. */
+#define MB_REPLY_MARKER "<!-- mergebot:reply to=%" G_GINT64_FORMAT " -->"
 
 typedef enum {
     MB_STAGE_UNMARKED,

@@ -11,15 +11,17 @@ typedef enum {
     MB_EVENT_TAG,   /* the same for a tag */
     MB_EVENT_PULL,  /* something happened to a pull request */
     MB_EVENT_REVIEW,
+    MB_EVENT_COMMAND,      /* a comment on a pull request has a line that looks like one */
     MB_EVENT_CHECKS,       /* a status was set, or a check or workflow run has finished */
     MB_EVENT_REPOSITORIES, /* the App was installed, removed or suspended; repositories came, went or were renamed */
 } MbEventKind;
 
 typedef enum {
     MB_ACTION_OTHER,
-    MB_ACTION_OPENED,  /* also reopened, and ready for review */
-    MB_ACTION_UPDATED, /* its head moved, or its base was changed */
-    MB_ACTION_CLOSED,  /* merged or not */
+    MB_ACTION_OPENED,   /* also reopened, and ready for review */
+    MB_ACTION_UPDATED,  /* its head moved, or its base was changed */
+    MB_ACTION_CLOSED,   /* merged or not */
+    MB_ACTION_LABELLED, /* a label was put on; on Gitea, or taken off */
 } MbPullAction;
 
 typedef struct {

@@ -2,6 +2,7 @@
 #include "webhooks/facts.h"
 
 #include "rules/ci.h"
+#include "rules/gate/commands.h"
 #include "rules/location.h"
 #include "rules/marker.h"
 #include "rules/pattern.h"
@@ -123,6 +124,7 @@ static void read_pull(MbEvent *event, const json_t *payload)
         { "opened", MB_ACTION_OPENED },           { "reopened", MB_ACTION_OPENED },
         { "ready_for_review", MB_ACTION_OPENED }, { "synchronize", MB_ACTION_UPDATED },
         { "synchronized", MB_ACTION_UPDATED },    { "closed", MB_ACTION_CLOSED },
+        { "labeled", MB_ACTION_LABELLED },        { "label_updated", MB_ACTION_LABELLED },
     };
 
     read_pull_facts(event, payload, MB_EVENT_PULL);
@@ -138,6 +140,19 @@ static void read_pull(MbEvent *event, const json_t *payload)
 static void read_review(MbEvent *event, const json_t *payload)
 {
     read_pull_facts(event, payload, MB_EVENT_REVIEW);
+}
+
+static void read_comment(MbEvent *event, const json_t *payload)
+{
+    const char *body = json_string_value(find(payload, "comment.body"));
+    int64_t number = id_at(payload, "issue.number");
+    if (!body || number == 0 || !json_is_object(find(payload, "issue.pull_request")))
+        return;
+    g_autoptr(GPtrArray) said = mb_commands_read(body);
+    if (said->len > 0) {
+        event->kind = MB_EVENT_COMMAND;
+        event->pull = number;
+    }
 }
 
 static void note_check(MbEvent *event, const char *commit, const char *outcome)
@@ -226,6 +241,7 @@ static const struct {
     { "pull_request_approved", read_review }, /* this and the next two are Gitea's */
     { "pull_request_rejected", read_review },
     { "pull_request_comment", read_review },
+    { "issue_comment", read_comment },
     { "status", read_status },
     { "check_run", read_run },
     { "check_suite", read_run },

@@ -60,6 +60,11 @@ void mb_forge_free(MbForge *forge)
     g_free(forge);
 }
 
+MbForgeKind mb_forge_get_kind(const MbForge *forge)
+{
+    return forge->kind;
+}
+
 void mb_forge_set_installation(MbForge *forge, int64_t installation)
 {
     g_autofree char *holder = g_strdup_printf("installation %" G_GINT64_FORMAT, installation);

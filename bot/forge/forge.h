@@ -93,6 +93,8 @@ MbForge *mb_forge_new(MbForgeKind kind, const char *site, const char *name, cons
 void mb_forge_free(MbForge *forge);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbForge, mb_forge_free)
 
+MbForgeKind mb_forge_get_kind(const MbForge *forge);
+
 /* Says that the token is one of an App's @installation, so that what is cached outlives it. */
 void mb_forge_set_installation(MbForge *forge, int64_t installation);
 

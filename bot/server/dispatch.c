@@ -1,4 +1,5 @@
 /* Turns a delivery into jobs. An event is only a hint to look, so a doubled, late or forged one costs a look. */
+#include "bot/server/gate.h"
 #include "bot/server/metrics.h"
 #include "bot/server/server.h"
 #include "bot/sys/log.h"
@@ -42,10 +43,19 @@ static void order_for_repository(GArray *orders, const MbEvent *event, const cha
             order(orders, event, MB_JOB_SYNC, "", NULL);
         if (event->action == MB_ACTION_OPENED || event->action == MB_ACTION_UPDATED)
             order(orders, event, MB_JOB_PREVIEW, pull, NULL);
+        order(orders, event, MB_JOB_GATE, pull, event->action == MB_ACTION_LABELLED ? MB_GATE_ASKED : NULL);
+        break;
+    case MB_EVENT_COMMAND:
+        order(orders, event, MB_JOB_GATE, pull, MB_GATE_ASKED);
         break;
     case MB_EVENT_REVIEW:
+        order(orders, event, MB_JOB_RECHECK, "", NULL);
+        order(orders, event, MB_JOB_GATE, pull, NULL);
+        break;
     case MB_EVENT_CHECKS:
         order(orders, event, MB_JOB_RECHECK, "", NULL);
+        if (mb_oid_is_set(event->commit))
+            order(orders, event, MB_JOB_GATE, event->commit.hex, NULL);
         break;
     case MB_EVENT_REPOSITORIES:
     case MB_EVENT_OTHER:

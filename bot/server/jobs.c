@@ -2,6 +2,7 @@
 #include <malloc.h>
 #include <string.h>
 
+#include "bot/server/gate.h"
 #include "bot/server/server.h"
 #include "bot/sys/log.h"
 
@@ -92,9 +93,23 @@ static bool visit(MbServer *server, const MbJob *job, bool (*act)(const MbVisit 
     return false;
 }
 
+/* What waits for a delivery that was lost is taken up on the timer. */
+static bool resume_waiting(MbServer *server, const MbJob *job, GError **error)
+{
+    if (!g_str_equal(job->kind, MB_JOB_SYNC) || !g_strv_contains((const char *const *)job->causes, MB_JOB_RECONCILE))
+        return true;
+    return mb_gate_order_waiting(server, job, MB_NO_OID, error);
+}
+
 static bool run_sync(MbServer *server, const MbJob *job, GError **error)
 {
-    return visit(server, job, mb_visit_sync, error);
+    return resume_waiting(server, job, error) && visit(server, job, mb_visit_sync, error);
+}
+
+static bool run_gate(MbServer *server, const MbJob *job, GError **error)
+{
+    bool is_due = false;
+    return mb_gate_is_due(server, job, &is_due, error) && (!is_due || visit(server, job, mb_visit_gate, error));
 }
 
 static bool run_preview(MbServer *server, const MbJob *job, GError **error)
@@ -208,7 +223,7 @@ bool mb_server_run_job(const MbJob *job, void *server, GError **error)
     } kinds[] = {
         { MB_JOB_SYNC, run_sync },           { MB_JOB_RECHECK, run_sync }, { MB_JOB_PREVIEW, run_preview },
         { MB_JOB_RECONCILE, run_reconcile }, { MB_JOB_PRUNE, run_prune },  { MB_JOB_SWEEP, run_sweep },
-        { MB_JOB_SWEEP_ALL, run_sweep_all },
+        { MB_JOB_SWEEP_ALL, run_sweep_all }, { MB_JOB_GATE, run_gate },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
         if (g_str_equal(job->kind, kinds[i].kind)) {

@@ -12,6 +12,7 @@
 #define MB_JOB_SYNC "sync"           /* brings a repository's chain in step; its hints are branches that were pushed */
 #define MB_JOB_RECHECK "recheck"     /* the same, but only if a pull request there is waiting */
 #define MB_JOB_PREVIEW "preview"     /* says how the pull request that is its subject will forward */
+#define MB_JOB_GATE "gate"           /* obeys and merges a pull request; its subject is the number, or the head */
 #define MB_JOB_RECONCILE "reconcile" /* queues a sync for every repository */
 #define MB_JOB_SWEEP "sweep"         /* brings a repository's pins in line with its rules */
 #define MB_JOB_SWEEP_ALL "sweep-all" /* queues a sweep for every repository that has such rules */

@@ -10,6 +10,7 @@
 #include "bot/jobs/config_report.h"
 #include "bot/jobs/forward.h"
 #include "bot/jobs/remind.h"
+#include "bot/server/gate.h"
 #include "bot/server/metrics.h"
 #include "bot/server/server.h"
 #include "bot/sys/log.h"
@@ -190,6 +191,16 @@ static bool take_hop(Sync *sync, const MbHop *hop, GError **error)
         "it was behind when the server first looked; `mergebot forward %s`, or the next push, forwards it",
         hop->source);
 
+    bool is_held = false;
+    if (!has_arrived && before && before->pull && !mb_gate_is_held(sync->visit, before->pull, &is_held, error))
+        return false;
+    if (is_held) {
+        MbStandingHop held = *before;
+        held.status = (char *)mb_status_get_name(MB_STATUS_WAITING);
+        held.reason = (char *)"its pull request is on hold";
+        note_hop(sync, held, held.status, false);
+        return true;
+    }
     if (has_arrived)
         g_hash_table_remove(sync->standing->backlog, hop->source);
     if (is_under_way || !(is_old || (has_arrived && was_in_step)))

@@ -62,7 +62,7 @@ def get_permission(call: Call) -> Reply:
 def get_membership(call: Call) -> Reply:
     team = f"{call.parameters['org']}/{call.parameters['team_slug']}"
     if call.parameters["username"] not in call.hub.teams.get(team, ()):
-        raise not_found()
+        return Reply(404)
     return json_reply(200, {"url": call.hub.url + call.request.path, "role": "member", "state": "active"})
 
 
