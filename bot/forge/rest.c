@@ -13,6 +13,7 @@ enum {
     MOST_ATTEMPTS = 5,
     MOST_REDIRECTS = 5,
     MOST_PAGES = 100,
+    STATUS_FOUND = 302,
     REPLY_LIMIT =
         32 * 1024 * 1024, /* a page of 100 comments of the greatest length fits; also for all pages together */
 };
@@ -135,7 +136,8 @@ static MbReply *exchange(MbRest *rest, const MbRestCall *call, const char *url, 
         mb_pause_since(rest->last_write, 1);
 
     char *body = call->body ? json_dumps(call->body, JSON_COMPACT) : NULL;
-    MbHttpRequest request = { call->method, url, (const char *const *)rest->headers, body, REPLY_LIMIT, call->look };
+    const char *const *headers = (const char *const *)rest->headers;
+    MbHttpRequest request = { call->method, url, headers, body, REPLY_LIMIT, call->look, call->sink };
     gint64 start = g_get_monotonic_time();
     MbHttpReply *http = mb_http_send(rest->http, &request, error);
     gint64 end = g_get_monotonic_time();
@@ -192,6 +194,21 @@ static bool learn_name(MbRest *rest, GError **error)
     return true;
 }
 
+/* The address is signed, and so a secret: no message holds it. */
+static MbReply *fetch_file(MbRest *rest, const MbReply *redirect, const char *url, MbHttpSink *sink, GError **error)
+{
+    if (!g_str_has_prefix(url, "https://") && !g_str_has_prefix(rest->api, "http://")) {
+        mb_fail(error, MB_ERROR_FORGE, "the reply to %s points to an address without https", redirect->call);
+        return NULL;
+    }
+    const char *const no_headers[] = { NULL };
+    const MbHttpRequest request = { "GET", url, no_headers, .size_limit = REPLY_LIMIT, .sink = sink };
+    MbHttpReply *http = mb_http_send(rest->http, &request, error);
+    if (!http)
+        g_prefix_error(error, "%s failed after its redirect: ", redirect->call);
+    return http ? mb_reply_new(redirect->call, http, rest->token) : NULL;
+}
+
 /* Sends the call until the reply is neither a redirect nor a rate limit: with those, nothing took effect. */
 static MbReply *attempt(MbRest *rest, const MbRestCall *call, GError **error)
 {
@@ -209,6 +226,8 @@ static MbReply *attempt(MbRest *rest, const MbRestCall *call, GError **error)
         const char *location = mb_http_get_header(reply->http, "location");
         if (reply->status / 100 != 3 || !location)
             return g_steal_pointer(&reply);
+        if (call->sink && reply->status == STATUS_FOUND)
+            return fetch_file(rest, reply, location, call->sink, error);
         if (++redirects > MOST_REDIRECTS) {
             mb_fail(error, MB_ERROR_FORGE, "%s is redirected without end; check the forge's address", reply->call);
             return NULL;

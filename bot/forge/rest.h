@@ -16,6 +16,7 @@ typedef struct {
     const json_t *body; /* may be NULL */
     MbRestLook *look;   /* NULL where sending it twice does no harm */
     void *context;
+    MbHttpSink *sink; /* for a file; the forge may send us to another site for it, which gets no token */
 } MbRestCall;
 
 /* @api is the API's root and @name is OWNER/NAME; without a @name, paths are below the root.

@@ -8,6 +8,7 @@
 enum {
     HEADERS_LIMIT = 256 * 1024,
     DOWNLOAD_TIMEOUTS = 20,
+    STATUS_OK = 200,
 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CURLU, curl_url_cleanup)
@@ -21,6 +22,8 @@ typedef struct {
     MbHttpReply *reply;
     size_t body_limit;
     FILE *file;
+    MbHttpSink *sink;
+    CURL *curl;
     size_t body_size;
     size_t headers_size;
 } Transfer;
@@ -50,10 +53,30 @@ void mb_http_reply_free(MbHttpReply *reply)
     g_free(reply);
 }
 
+static size_t pour(MbHttpSink *sink, const char *data, size_t start, size_t size)
+{
+    size_t end = MIN(start + size, sink->limit);
+    if (end > sink->taken) {
+        sink->take(sink->context, data + (sink->taken - start), end - sink->taken);
+        sink->taken = end;
+    }
+    sink->is_cut = start + size > sink->limit;
+    return sink->is_cut ? 0 : size;
+}
+
+static int status_of(CURL *curl)
+{
+    long status = 0;
+    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+    return (int)status;
+}
+
 static size_t take_body(char *data, G_GNUC_UNUSED size_t one, size_t size, void *context)
 {
     Transfer *transfer = context;
     transfer->body_size += size;
+    if (transfer->sink && status_of(transfer->curl) == STATUS_OK)
+        return pour(transfer->sink, data, transfer->body_size - size, size);
     if (transfer->body_size > transfer->body_limit)
         return 0;
     if (transfer->file)
@@ -99,11 +122,12 @@ MbHttpReply *mb_http_download(MbHttp *http, const MbHttpRequest *request, FILE *
     g_autoptr(MbHttpReply) reply = g_new0(MbHttpReply, 1);
     reply->headers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     reply->body = g_string_new(NULL);
-    Transfer transfer = { .reply = reply, .body_limit = request->size_limit, .file = file };
-
     CURL *curl = http->curl;
+    MbHttpSink *sink = request->sink;
+    Transfer transfer = { .reply = reply, .body_limit = request->size_limit, .file = file, .sink = sink, .curl = curl };
+
     curl_easy_setopt(curl, CURLOPT_URL, request->url);
-    curl_easy_setopt(curl, CURLOPT_TIMEOUT, mb_network_timeout() * (file ? DOWNLOAD_TIMEOUTS : 1));
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT, mb_network_timeout() * (file || sink ? DOWNLOAD_TIMEOUTS : 1));
     if (request->body)
         curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request->body);
     else
@@ -123,13 +147,11 @@ MbHttpReply *mb_http_download(MbHttp *http, const MbHttpRequest *request, FILE *
         mb_fail(error, MB_ERROR_SYSTEM, "cannot write the reply to a file; is the disk full?");
         return NULL;
     }
-    if (code != CURLE_OK) {
+    if (code != CURLE_OK && !(sink && sink->is_cut)) {
         fail_transfer(http, code, request, error);
         return NULL;
     }
-    long status = 0;
-    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
-    reply->status = (int)status;
+    reply->status = status_of(curl);
     return g_steal_pointer(&reply);
 }
 

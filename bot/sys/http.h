@@ -8,6 +8,15 @@
 /* Keeps connections open between requests. For one thread at a time. */
 typedef struct MbHttp MbHttp;
 
+/* Is handed the body of a 200 reply as it arrives. Set the first three. */
+typedef struct {
+    void (*take)(void *context, const char *bytes, size_t size);
+    void *context;
+    size_t limit;
+    size_t taken; /* a repeated request goes on from here */
+    bool is_cut;  /* the body went on past the limit */
+} MbHttpSink;
+
 typedef struct {
     const char *method;
     const char *url;
@@ -15,6 +24,7 @@ typedef struct {
     const char *body;           /* may be NULL */
     size_t size_limit;          /* of the reply's body, once decompressed */
     bool unrepeatable;          /* it must not reach the server twice */
+    MbHttpSink *sink;           /* may be NULL */
 } MbHttpRequest;
 
 typedef struct {

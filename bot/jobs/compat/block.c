@@ -19,6 +19,7 @@ struct Job {
     const GPtrArray *rules; /* to impose, or to remove */
     const GPtrArray *keep;
     bool is_for_one_branch;
+    bool is_unasked;
 };
 
 static bool is_default(const Job *job, MbTip branch)
@@ -72,6 +73,19 @@ static GPtrArray *visit_all(Job job, const GPtrArray *branches, MbBlockOptions o
     return results;
 }
 
+static bool offer_unasked(MbProposal *proposal, const MbPins *pins, MbPinWords words, MbResult *result, GError **error)
+{
+    if (proposal->pull) { /* new words would be a new commit, which loses its reviews and checks */
+        result->pull_number = proposal->pull->number;
+        result->pull_url = g_strdup(proposal->pull->url);
+        return mb_result_set(result, MB_STATUS_PROPOSED, proposal->head_tip, "it is proposed already");
+    }
+    g_autoptr(GPtrArray) open = mb_pins_list_open(proposal->project, error);
+    if (open && open->len >= proposal->project->config->compat.limit)
+        return mb_pins_wait_for_room(proposal->project, result);
+    return open && mb_pins_offer(proposal, pins, words, result, error);
+}
+
 static bool block_branch(const Job *job, MbTip branch, MbResult *result, GError **error)
 {
     const MbPinRule *rule = job->rules->pdata[0];
@@ -87,6 +101,8 @@ static bool block_branch(const Job *job, MbTip branch, MbResult *result, GError 
                                job->rules, false };
     g_autoptr(MbProposal) proposal =
         mb_pins_observe(job->project, BLOCK_HEADS, rule->ban->text, branch, !pins->has_changed, error);
+    if (proposal && job->is_unasked && pins->has_changed)
+        return offer_unasked(proposal, pins, words, result, error);
     return proposal && mb_pins_offer(proposal, pins, words, result, error);
 }
 
@@ -112,7 +128,8 @@ static MbPinRule *complete(const MbPinRule *asked, const MbPinRule *recorded, co
     return g_steal_pointer(&rule);
 }
 
-GPtrArray *mb_block(MbProject *project, const MbPinRule *asked, MbBlockOptions options, GError **error)
+static GPtrArray *block(MbProject *project, const MbPinRule *asked, MbBlockOptions options, bool is_unasked,
+                        GError **error)
 {
     g_autoptr(GPtrArray) branches = mb_pins_list_branches(project, options.branch, NULL, error);
     const MbPinRule *recorded = mb_pin_rules_find(project->config->compat.rules, asked);
@@ -121,8 +138,21 @@ GPtrArray *mb_block(MbProject *project, const MbPinRule *asked, MbBlockOptions o
         return NULL;
     g_autoptr(GPtrArray) rules = g_ptr_array_new();
     g_ptr_array_add(rules, rule);
-    return visit_all((Job){ .project = project, .act = block_branch, .subject = rule->ban->text, .rules = rules },
-                     branches, options);
+    const Job job = {
+        .project = project, .act = block_branch, .subject = rule->ban->text, .rules = rules, .is_unasked = is_unasked
+    };
+    return visit_all(job, branches, options);
+}
+
+GPtrArray *mb_block(MbProject *project, const MbPinRule *asked, MbBlockOptions options, GError **error)
+{
+    return block(project, asked, options, false, error);
+}
+
+MbResult *mb_block_unasked(MbProject *project, const MbPinRule *rule, const char *branch, GError **error)
+{
+    g_autoptr(GPtrArray) results = block(project, rule, (MbBlockOptions){ .branch = branch }, true, error);
+    return results ? g_ptr_array_steal_index(results, 0) : NULL;
 }
 
 static bool withdraw_block(const Job *job, const MbBan *ban, MbTip branch, GError **error)

@@ -13,5 +13,9 @@ typedef struct {
  * to repeat, and read no registry. The rule is recorded or removed in the default branch's proposal. */
 GPtrArray *mb_block(MbProject *project, const MbPinRule *asked, MbBlockOptions options, GError **error);
 
+/* The same on one @branch, for a block that nobody has asked for: it leaves an open proposal as it is, and opens none
+ * past compat.limit. */
+MbResult *mb_block_unasked(MbProject *project, const MbPinRule *rule, const char *branch, GError **error);
+
 /* @what is a package, for all its blocks, or the requirement of one. Fails with MB_ERROR_CONFIG if none is known. */
 GPtrArray *mb_unblock(MbProject *project, const char *what, MbBlockOptions options, GError **error);

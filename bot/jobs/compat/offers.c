@@ -11,11 +11,11 @@ static void open_pin_free(void *data)
     g_free(pin);
 }
 
-static void note_open(MbSweep *sweep, const char *head, const char *target, MbOid tip)
+static void note_open(GPtrArray *open, const char *head, const char *target, MbOid tip)
 {
     MbOpenPin *pin = g_new(MbOpenPin, 1);
     *pin = (MbOpenPin){ g_strdup(head), g_strdup(target), tip };
-    g_ptr_array_add(sweep->open, pin);
+    g_ptr_array_add(open, pin);
 }
 
 void mb_sweep_forget(MbSweep *sweep, const char *head)
@@ -58,22 +58,29 @@ static bool is_open(MbProject *project, const MbRef *head, const MbRef *target, 
     return pulls != NULL;
 }
 
-bool mb_sweep_find_open(MbSweep *sweep, GError **error)
+GPtrArray *mb_pins_list_open(MbProject *project, GError **error)
 {
-    g_autoptr(GPtrArray) branches = mb_repo_list_branches(sweep->project->repo, error);
-    sweep->open = g_ptr_array_new_with_free_func(open_pin_free);
+    g_autoptr(GPtrArray) branches = mb_repo_list_branches(project->repo, error);
+    g_autoptr(GPtrArray) pins = g_ptr_array_new_with_free_func(open_pin_free);
     for (guint i = 0; branches && i < branches->len; i++) {
         const MbRef *head = branches->pdata[i];
         for (guint k = 0; is_about_pins(head->name) && k < branches->len; k++) {
             const MbRef *target = branches->pdata[k];
             bool open = false;
-            if (leads_to(head->name, target->name) && !is_open(sweep->project, head, target, &open, error))
-                return false;
+            if (leads_to(head->name, target->name) && !is_open(project, head, target, &open, error))
+                return NULL;
             if (open)
-                note_open(sweep, head->name, target->name, head->commit);
+                note_open(pins, head->name, target->name, head->commit);
         }
     }
-    return branches != NULL;
+    return branches ? g_steal_pointer(&pins) : NULL;
+}
+
+bool mb_pins_wait_for_room(const MbProject *project, MbResult *result)
+{
+    return mb_result_set(result, MB_STATUS_WAITING, MB_NO_OID,
+                         "waits for room: compat.limit allows %u open pull requests about pins",
+                         project->config->compat.limit);
 }
 
 bool mb_sweep_awaits_ci(MbProject *project, bool *awaits, GError **error)
@@ -115,9 +122,7 @@ bool mb_sweep_offer(MbSweep *sweep, MbProposal *proposal, const MbPins *pins, Mb
     const MbProject *project = sweep->project;
     bool was_open = project->forge ? proposal->pull != NULL : mb_oid_is_set(proposal->head_tip);
     if (pins->has_changed && !was_open && !proposal->declined && sweep->open->len >= project->config->compat.limit)
-        return mb_result_set(result, MB_STATUS_WAITING, MB_NO_OID,
-                             "waits for room: compat.limit allows %u open pull requests about pins",
-                             project->config->compat.limit);
+        return mb_pins_wait_for_room(project, result);
 
     bool lands_on_green = words.may_land && pins->has_changed && project->forge &&
                           project->config->compat.merge == MB_COMPAT_MERGE_GREEN && !proposal->has_people &&
@@ -134,6 +139,6 @@ bool mb_sweep_offer(MbSweep *sweep, MbProposal *proposal, const MbPins *pins, Mb
 
     mb_sweep_forget(sweep, proposal->head);
     if (pins->has_changed && !proposal->declined && !mb_status_has_landed(result->status))
-        note_open(sweep, proposal->head, proposal->target, proposal->head_tip);
+        note_open(sweep->open, proposal->head, proposal->target, proposal->head_tip);
     return true;
 }

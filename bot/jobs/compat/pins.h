@@ -63,6 +63,19 @@ GPtrArray *mb_pins_list_branches(MbProject *project, const char *only, GHashTabl
 MbProposal *mb_pins_observe(MbProject *project, const char *kind, const char *topic, MbTip target, bool expects_none,
                             GError **error);
 
+/* A pull request about pins or, without a forge, a branch that has yet to be merged. */
+typedef struct {
+    char *head;
+    char *target;
+    MbOid tip;
+} MbOpenPin;
+
+/* Returns the MbOpenPins, which count against compat.limit. */
+GPtrArray *mb_pins_list_open(MbProject *project, GError **error);
+
+/* Sets @result for a change that compat.limit keeps back. Returns true. */
+bool mb_pins_wait_for_room(const MbProject *project, MbResult *result);
+
 /* Plain texts: they are escaped here. */
 typedef struct {
     const char *verb;       /* the title is `VERB SUBJECT on TARGET [mergebot]` */

@@ -38,7 +38,8 @@ static bool observe(MbSweep *sweep, GError **error)
     MbProject *project = sweep->project;
     sweep->manifests = mb_manifests_new(project->repo, project->config);
     sweep->branches = mb_pins_list_branches(project, sweep->options.branch, sweep->frozen, error);
-    return sweep->branches && mb_sweep_find_open(sweep, error) && mb_sweep_find_rules(sweep, error);
+    sweep->open = sweep->branches ? mb_pins_list_open(project, error) : NULL;
+    return sweep->open && mb_sweep_find_rules(sweep, error);
 }
 
 static bool read_tip(const MbSweep *sweep, MbTip *branch, GError **error)

@@ -5,13 +5,6 @@
 #include "bot/jobs/compat/sweep.h"
 #include "rules/compat/releases.h"
 
-/* A pull request about pins or, without a forge, a branch that has yet to be merged. */
-typedef struct {
-    char *head;
-    char *target;
-    MbOid tip;
-} MbOpenPin;
-
 typedef struct {
     MbProject *project;
     MbSweepOptions options;
@@ -58,9 +51,6 @@ bool mb_sweep_forbids(const MbSweep *sweep, const char *branch, const MbDependen
                       const MbPackageRelease *release, const MbPinRule *except);
 
 /* offers.c */
-
-/* Fills in sweep->open. */
-bool mb_sweep_find_open(MbSweep *sweep, GError **error);
 
 /* Stores CI's verdict on the proposal's pull request, if that holds just the change to @tree; else MB_CI_NONE. */
 bool mb_sweep_read_ci(const MbProposal *proposal, MbOid tree, MbCi *verdict, GError **error);
