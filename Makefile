@@ -77,7 +77,7 @@ check: $(BUILD)/mergebot $(BUILD)/tests/bench/ask_registry unit
 	MERGEBOT=$(abspath $<) GITHUB_OPENAPI=$(abspath $(OPENAPI)) $(PYTHON) -m pytest -q -rfEs -n $$(($(JOBS) + 1)) \
 		--dist loadgroup $(PYTEST_ARGS)
 
-$(OPENAPI): tests/standin/routes.py tests/standin/contract.py
+$(OPENAPI): tests/standin/routes.py tests/standin/rest_actions.py tests/standin/contract.py
 	@mkdir -p $(@D)
 	PYTHONPATH=tests $(PYTHON) -m standin.contract $@
 

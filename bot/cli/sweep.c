@@ -15,11 +15,7 @@ static const GOptionEntry options[] = {
 /* A proposal is a sweep's usual outcome, and calls for no more than a review. */
 static MbExit exit_for(const MbSweepReport *report)
 {
-    g_autoptr(GPtrArray) others = g_ptr_array_new();
-    for (guint i = 0; i < report->results->len; i++)
-        if (((const MbResult *)report->results->pdata[i])->status != MB_STATUS_PROPOSED)
-            g_ptr_array_add(others, report->results->pdata[i]);
-    return report->registry_failed ? MB_EXIT_FAILED : mb_exit_for_results(others);
+    return report->registry_failed ? MB_EXIT_FAILED : mb_exit_for_proposals(report->results);
 }
 
 static MbExit run(MbInvocation *invocation, GError **error)
