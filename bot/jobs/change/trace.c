@@ -31,9 +31,8 @@ typedef struct {
     MbOid tip;
     GPtrArray *commits; /* parents first */
     GPtrArray *files;   /* that the change touches */
-    GPtrArray *part_titles;
-    GStrv origins; /* what the change was cherry-picked from */
-    char *title;   /* as its commit has it */
+    GStrv origins;      /* what the change was cherry-picked from */
+    char *title;        /* as its commit has it */
     bool has_own_parts;
     GArray *events;
 } Search;
@@ -47,7 +46,6 @@ static void search_clear(Search *search)
 {
     g_clear_pointer(&search->commits, g_ptr_array_unref);
     g_clear_pointer(&search->files, g_ptr_array_unref);
-    g_ptr_array_unref(search->part_titles);
     g_strfreev(search->origins);
     g_free(search->title);
     g_array_unref(search->events);
@@ -104,36 +102,68 @@ static bool makes_same_edits(const Search *search, const MbCommit *commit, bool 
     return !*does || applies_as(search, commit->parents[0], commit->tree, does, error);
 }
 
-static bool is_same_authorship(const MbCommit *a, const MbCommit *b)
+/* A cherry-pick keeps the author's time, but so do the halves of a commit that was split. */
+static bool is_silent_copy(const Search *search, const MbCommit *commit, const MbCommit *original, bool *is,
+                           GError **error)
 {
-    return a->author.time == b->author.time && g_str_equal(a->author.email, b->author.email);
+    *is = false;
+    if (commit->author.time != original->author.time || !g_str_equal(commit->author.email, original->author.email))
+        return true;
+    g_autofree char *title = mb_message_read_title(commit->message);
+    g_autofree char *original_title = mb_message_read_title(original->message);
+    bool follows = true;
+    if (g_str_equal(title, original_title) &&
+        !mb_history_contains(search->repo, commit->id, original->id, &follows, error))
+        return false;
+    if (follows)
+        return true;
+    g_autoptr(GPtrArray) files = mb_tree_diff(search->repo, commit->parents[0], commit->tree, error);
+    for (guint i = 0; files && i < files->len; i++)
+        for (guint j = 0; j < search->files->len && !*is; j++)
+            *is = g_str_equal(((MbFile *)files->pdata[i])->path, ((MbFile *)search->files->pdata[j])->path);
+    return files != NULL;
+}
+
+/* Adds @commit if it is one of the change's parts or a copy of one, and then stores true in *is_part. */
+static bool weigh_part(Search *search, const MbCommit *commit, GStrv picked, bool *is_part, GError **error)
+{
+    for (guint i = 0; i < search->change->parts->len && !*is_part; i++) {
+        const MbCommit *part = search->change->parts->pdata[i];
+        bool is_own = mb_oid_equal(commit->id, part->id);
+        *is_part = is_own || mb_ids_name(picked, part->id);
+        if (!*is_part && !is_silent_copy(search, commit, part, is_part, error))
+            return false;
+        if (is_own ? search->has_own_parts : *is_part)
+            add_event(search, commit, true, true);
+    }
+    return true;
 }
 
 /* Adds @commit if it is the change or a part of it, or a copy of either. */
-static bool weigh_arrival(Search *search, const MbCommit *commit, const char *title, GError **error)
+static bool weigh_arrival(Search *search, const MbCommit *commit, GError **error)
 {
     const MbPastChange *change = search->change;
     g_auto(GStrv) picked = mb_message_list_picked(commit->message);
-    bool is_whole = false;
-    if (!mb_change_is_rebased(change))
-        is_whole = mb_oid_equal(commit->id, change->last->id) || mb_ids_name(picked, change->last->id) ||
-                   mb_ids_name(search->origins, commit->id) ||
-                   (is_same_authorship(commit, change->last) && g_str_equal(title, search->title));
-
-    for (guint i = 0; !is_whole && i < change->parts->len; i++) {
-        const MbCommit *part = change->parts->pdata[i];
-        bool is_own = mb_oid_equal(commit->id, part->id);
-        bool is_copy = mb_ids_name(picked, part->id) ||
-                       (is_same_authorship(commit, part) && g_str_equal(title, search->part_titles->pdata[i]));
-        if (is_own ? search->has_own_parts : is_copy)
-            add_event(search, commit, true, true);
-        if (is_own || is_copy)
-            return true;
+    bool is_found = false;
+    if (!mb_change_is_rebased(change)) {
+        bool is_copy = mb_ids_name(picked, change->last->id);
+        bool is_origin = mb_ids_name(search->origins, commit->id);
+        is_found = is_copy || is_origin || mb_oid_equal(commit->id, change->last->id);
+        if (!is_found && !is_silent_copy(search, commit, change->last, &is_found, error))
+            return false;
+        /* Where several cherry-picks were squashed into one commit, the two do not cover each other. */
+        if (is_found)
+            add_event(search, commit, true, (is_copy && picked[1]) || (is_origin && search->origins[1]));
     }
-    bool is_alike = *search->title && (strstr(title, search->title) || g_str_equal(title, change->title));
-    if (!is_whole && is_alike && commit->parent_count == 1 && !makes_same_edits(search, commit, &is_whole, error))
+    if (!is_found && !weigh_part(search, commit, picked, &is_found, error))
         return false;
-    if (is_whole)
+
+    bool is_alike = strstr(commit->subject, search->title) || strstr(commit->subject, change->title);
+    if (is_found || !is_alike || commit->parent_count > 1)
+        return true;
+    if (!makes_same_edits(search, commit, &is_found, error))
+        return false;
+    if (is_found)
         add_event(search, commit, true, false);
     return true;
 }
@@ -149,8 +179,9 @@ static bool undoes(const Search *search, const Event *event, GStrv reverted, con
 }
 
 /* Adds @commit if it undoes an earlier event, and then stores true in *is_event. */
-static bool weigh_revert(Search *search, const MbCommit *commit, const char *title, bool *is_event, GError **error)
+static bool weigh_revert(Search *search, const MbCommit *commit, bool *is_event, GError **error)
 {
+    g_autofree char *title = mb_message_read_title(commit->message);
     g_auto(GStrv) reverted = mb_message_list_reverted(commit->message);
     bool takes_out = false;
     bool takes_all = false;
@@ -191,12 +222,11 @@ static bool weigh(Search *search, const MbCommit *commit, GError **error)
         if (!mb_oid_is_set(event->merged_by) && mb_oid_equal(event->commit->id, commit->parents[1]))
             event->merged_by = commit->id;
     }
-    g_autofree char *title = mb_message_read_title(commit->message);
     bool is_event = false;
     if (search->events->len > 0 && commit->parent_count == 1 && mb_revert_is_revert(commit->message) &&
-        !weigh_revert(search, commit, title, &is_event, error))
+        !weigh_revert(search, commit, &is_event, error))
         return false;
-    return is_event || weigh_arrival(search, commit, title, error);
+    return is_event || weigh_arrival(search, commit, error);
 }
 
 /* Looks for a copy whose message gives no hint, among the newest commits. */
@@ -225,33 +255,44 @@ static bool read_events(Search *search, GError **error)
     MbOid topic = change->last->parent_count > 1 ? change->last->parents[1] : change->last->id;
     if (change->parts->len > 0 && !mb_history_contains(search->repo, search->tip, topic, &search->has_own_parts, error))
         return false;
-    for (guint i = 0; i < change->parts->len; i++)
-        g_ptr_array_add(search->part_titles, mb_message_read_title(((MbCommit *)change->parts->pdata[i])->message));
     for (guint i = 0; i < search->commits->len; i++)
         if (!weigh(search, search->commits->pdata[i], error))
             return false;
     return true;
 }
 
-/* The newest commit that brought all of the change is the one to undo: a cherry-pick may have been adapted. */
-static void choose_carriers(const Search *search, MbTrace *trace)
+/* Lends the commit that brought all of the change: the change itself if that stands, else the newest; or NULL. */
+static const MbCommit *find_whole_carrier(const Search *search)
 {
-    trace->before = search->change->before;
-    trace->after = search->change->last->id;
-    for (guint left = search->events->len; left > 0; left--) {
-        const Event *event = event_at(search, left - 1);
-        if (!event->is_live)
-            continue;
-        if (!event->is_part)
-            g_array_set_size(trace->carriers, 0);
-        g_array_append_val(trace->carriers, event->commit->id);
-        if (!event->is_part) {
-            trace->before = event->commit->parents[0];
-            trace->after = event->commit->id;
-            return;
-        }
+    const MbCommit *found = NULL;
+    for (guint i = 0; i < search->events->len; i++) {
+        const Event *event = event_at(search, i);
+        if (event->is_live && !event->is_part && !(found && mb_oid_equal(found->id, search->change->last->id)))
+            found = event->commit;
     }
-    trace->is_in_doubt |= trace->carriers->len < search->change->parts->len;
+    return found;
+}
+
+/* A copy is undone as it is, since it may have been adapted. It may then do more than the change, too. */
+static bool choose_carriers(const Search *search, MbTrace *trace, GError **error)
+{
+    const MbPastChange *change = search->change;
+    const MbCommit *whole = find_whole_carrier(search);
+    trace->before = whole ? whole->parents[0] : change->before;
+    trace->after = whole ? whole->id : change->last->id;
+    if (whole) {
+        bool is_same = mb_oid_equal(whole->id, change->last->id);
+        if (!is_same && !makes_same_edits(search, whole, &is_same, error))
+            return false;
+        trace->is_in_doubt = !is_same;
+        g_array_append_val(trace->carriers, whole->id);
+        return true;
+    }
+    for (guint left = search->events->len; left > 0; left--)
+        if (event_at(search, left - 1)->is_live)
+            g_array_append_val(trace->carriers, event_at(search, left - 1)->commit->id);
+    trace->is_in_doubt |= trace->carriers->len != change->parts->len;
+    return true;
 }
 
 MbTrace *mb_change_trace(MbRepo *repo, const MbPastChange *change, MbOid tip, GError **error)
@@ -259,7 +300,6 @@ MbTrace *mb_change_trace(MbRepo *repo, const MbPastChange *change, MbOid tip, GE
     g_auto(Search) search = { .repo = repo,
                               .change = change,
                               .tip = tip,
-                              .part_titles = g_ptr_array_new_with_free_func(g_free),
                               .origins = mb_message_list_picked(change->last->message),
                               .title = mb_message_read_title(change->last->message),
                               .events = g_array_new(false, false, sizeof(Event)) };
@@ -283,7 +323,8 @@ MbTrace *mb_change_trace(MbRepo *repo, const MbPastChange *change, MbOid tip, GE
     if (search.events->len == 0)
         return g_steal_pointer(&trace);
 
-    choose_carriers(&search, trace);
+    if (!choose_carriers(&search, trace, error))
+        return NULL;
     if (trace->carriers->len > 0 && !(trace->undoing = mb_merge_against(repo, trace->after, tip, trace->before, error)))
         return NULL;
     bool is_held =

@@ -19,7 +19,7 @@ typedef struct {
     MbOid before;     /* here, it is the difference between these two commits */
     MbOid after;
     MbMerge *undoing; /* the tip without that difference */
-    bool is_in_doubt; /* only some of its commits are here, or it has come back without a message that says so */
+    bool is_in_doubt; /* what came here is not quite the change, or it has come back without a message that says so */
 } MbTrace;
 
 /* Reads the commits of @tip that the change did not build on, once. Writes objects, and moves no branch. */

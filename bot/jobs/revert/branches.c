@@ -63,6 +63,14 @@ static bool is_on_its_way(MbProject *project, const MbRevertBranch *source, cons
     return staying != NULL;
 }
 
+static bool have_same_carriers(const MbTrace *a, const MbTrace *b)
+{
+    bool are_same = a->carriers->len == b->carriers->len;
+    for (guint i = 0; are_same && i < a->carriers->len; i++)
+        are_same = mb_oid_equal(g_array_index(a->carriers, MbOid, i), g_array_index(b->carriers, MbOid, i));
+    return are_same;
+}
+
 /* A merge undoes only what its two sides had in common: a change and its revert that come together leave the target's
  * own cherry-pick in place. */
 static bool feeds(const MbRevert *revert, const MbRevertBranch *source, const MbRevertBranch *target, bool *does,
@@ -81,7 +89,8 @@ static bool feeds(const MbRevert *revert, const MbRevertBranch *source, const Mb
         g_autoptr(MbTrace) shared = mb_change_trace(repo, revert->change, g_array_index(bases, MbOid, i), error);
         if (!shared)
             return false;
-        *does = shared->presence == MB_PRESENCE_HELD && !shared->is_in_doubt;
+        *does =
+            shared->presence == MB_PRESENCE_HELD && (!shared->is_in_doubt || have_same_carriers(shared, target->trace));
     }
     return bases != NULL;
 }

@@ -100,7 +100,7 @@ static char *find_doubt(const Offer *offer, const MbResolution *resolution)
     if (resolution->hunks->len > 0)
         return mb_report_summary(resolution->hunks);
     if (offer->branch->trace->is_in_doubt)
-        return g_strdup("the history does not show for certain how much of the change is here");
+        return g_strdup("what came to this branch may be more or less than the change");
     return offer->branch->is_frozen ? g_strdup_printf("'%s' is frozen", offer->branch->name) : NULL;
 }
 
