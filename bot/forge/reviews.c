@@ -49,9 +49,7 @@ GPtrArray *mb_forge_list_deeds(MbForge *forge, const MbPull *pull, GError **erro
         g_autoptr(GPtrArray) deeds = mb_deeds_new();
         if (!forge->operations->list_deeds(forge, pull, deeds, error))
             return NULL;
-        const MbDeed *push = mb_deeds_find_last(deeds, MB_DEED_PUSH, NULL);
-        bool lags = push && mb_oid_is_set(push->commit) && !mb_oid_equal(push->commit, pull->head_commit);
-        if (!lags || attempt == RECORD_RETRIES)
+        if (!mb_deeds_lag(deeds, pull->head_commit) || attempt == RECORD_RETRIES)
             return g_steal_pointer(&deeds);
         mb_pause_before_retry(attempt);
     }

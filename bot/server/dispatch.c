@@ -2,6 +2,7 @@
 #include "bot/server/gate.h"
 #include "bot/server/metrics.h"
 #include "bot/server/server.h"
+#include "bot/server/triage.h"
 #include "bot/sys/log.h"
 
 enum {
@@ -54,8 +55,10 @@ static void order_for_repository(GArray *orders, const MbEvent *event, const cha
         break;
     case MB_EVENT_CHECKS:
         order(orders, event, MB_JOB_RECHECK, "", NULL);
-        if (mb_oid_is_set(event->commit))
+        if (mb_oid_is_set(event->commit)) {
             order(orders, event, MB_JOB_GATE, event->commit.hex, NULL);
+            order(orders, event, MB_JOB_TRIAGE, event->commit.hex, event->has_failed ? MB_HINT_FAILED : NULL);
+        }
         break;
     case MB_EVENT_REPOSITORIES:
     case MB_EVENT_OTHER:

@@ -4,6 +4,7 @@
 
 #include "bot/server/gate.h"
 #include "bot/server/server.h"
+#include "bot/server/triage.h"
 #include "bot/sys/log.h"
 
 enum {
@@ -98,7 +99,10 @@ static bool resume_waiting(MbServer *server, const MbJob *job, GError **error)
 {
     if (!g_str_equal(job->kind, MB_JOB_SYNC) || !g_strv_contains((const char *const *)job->causes, MB_JOB_RECONCILE))
         return true;
-    return mb_gate_order_waiting(server, job, MB_NO_OID, error);
+    const MbOrder order = { job->repository, 0, MB_JOB_TRIAGE, "", NULL, MB_JOB_RECONCILE, true };
+    bool is_due = false;
+    return mb_gate_order_waiting(server, job, MB_NO_OID, error) && mb_triage_is_due(server, job, &is_due, error) &&
+           (!is_due || mb_store_enqueue(server->store, &order, 1, error));
 }
 
 static bool run_sync(MbServer *server, const MbJob *job, GError **error)
@@ -110,6 +114,12 @@ static bool run_gate(MbServer *server, const MbJob *job, GError **error)
 {
     bool is_due = false;
     return mb_gate_is_due(server, job, &is_due, error) && (!is_due || visit(server, job, mb_visit_gate, error));
+}
+
+static bool run_triage(MbServer *server, const MbJob *job, GError **error)
+{
+    bool is_due = false;
+    return mb_triage_is_due(server, job, &is_due, error) && (!is_due || visit(server, job, mb_visit_triage, error));
 }
 
 static bool run_preview(MbServer *server, const MbJob *job, GError **error)
@@ -223,7 +233,7 @@ bool mb_server_run_job(const MbJob *job, void *server, GError **error)
     } kinds[] = {
         { MB_JOB_SYNC, run_sync },           { MB_JOB_RECHECK, run_sync }, { MB_JOB_PREVIEW, run_preview },
         { MB_JOB_RECONCILE, run_reconcile }, { MB_JOB_PRUNE, run_prune },  { MB_JOB_SWEEP, run_sweep },
-        { MB_JOB_SWEEP_ALL, run_sweep_all }, { MB_JOB_GATE, run_gate },
+        { MB_JOB_SWEEP_ALL, run_sweep_all }, { MB_JOB_GATE, run_gate },    { MB_JOB_TRIAGE, run_triage },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
         if (g_str_equal(job->kind, kinds[i].kind)) {

@@ -42,6 +42,12 @@ bool mb_deeds_explain(const GPtrArray *deeds, MbOid head)
     return push && mb_oid_equal(push->commit, head);
 }
 
+bool mb_deeds_lag(const GPtrArray *deeds, MbOid head)
+{
+    const MbDeed *push = mb_deeds_find_last(deeds, MB_DEED_PUSH, NULL);
+    return push && mb_oid_is_set(push->commit) && !mb_oid_equal(push->commit, head);
+}
+
 const char *mb_names_find(const GPtrArray *names, const char *name)
 {
     for (guint i = 0; i < names->len; i++)

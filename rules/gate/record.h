@@ -50,5 +50,8 @@ const MbDeed *mb_deeds_find_last(const GPtrArray *deeds, MbDeedKind kind, const 
 /* Whether the last recorded push is the one that brought @head. */
 bool mb_deeds_explain(const GPtrArray *deeds, MbOid head);
 
+/* Whether pushes are recorded, and the last of them is not the one that brought @head. */
+bool mb_deeds_lag(const GPtrArray *deeds, MbOid head);
+
 /* Lends the one of @names that is @name in any case, as forges compare logins and labels; or NULL. */
 const char *mb_names_find(const GPtrArray *names, const char *name);

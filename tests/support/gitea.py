@@ -108,9 +108,12 @@ class Gitea:
             self._process = subprocess.Popen([*self._command, "web"], stdout=log, stderr=log, **self._options)
         wait_for(self._is_up, self.log)
         self._add_token("owner", ["all"])
-        self.call("POST", "/admin/users", {"username": "mergebot", "email": "mergebot@example.com",
+        self.add_user("mergebot")
+
+    def add_user(self, login: str) -> None:
+        self.call("POST", "/admin/users", {"username": login, "email": f"{login}@example.com",
                                            "password": PASSWORD, "must_change_password": False})
-        self._add_token("mergebot", BOT_SCOPES)
+        self._add_token(login, BOT_SCOPES)
 
     def close(self) -> None:
         if self._process:
@@ -130,8 +133,8 @@ class Gitea:
         content = None if body is None else json.dumps(body).encode()
         return request(self.address, method, "/api/v1" + path, content, headers)
 
-    def call(self, method: str, path: str, body: Any = None) -> Any:
-        status, text = self.send(method, path, body)
+    def call(self, method: str, path: str, body: Any = None, user: str = "owner") -> Any:
+        status, text = self.send(method, path, body, f"token {self.tokens[user]}")
         assert status // 100 == 2, f"{method} {path}: {status} {text}"
         return json.loads(text) if text else None
 
@@ -156,8 +159,8 @@ class Project:
         git.git("remote", "add", "origin", f"{gitea.url}/{self.name}.git")
         git.git("config", "http.extraHeader", f"Authorization: token {gitea.tokens['owner']}")
 
-    def call(self, method: str, path: str, body: Any = None) -> Any:
-        return self.gitea.call(method, f"/repos/{self.name}{path}", body)
+    def call(self, method: str, path: str, body: Any = None, user: str = "owner") -> Any:
+        return self.gitea.call(method, f"/repos/{self.name}{path}", body, user)
 
     def items(self, path: str) -> list[Any]:
         found: list[Any] = []

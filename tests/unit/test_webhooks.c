@@ -52,8 +52,10 @@ static MbEvent *parse(const char *name, const char *delivery, const char *text, 
 
 static char *describe(const MbEvent *event)
 {
-    static const char *const kinds[] = { "other", "push", "tag", "pull", "review", "checks", "repositories" };
-    static const char *const actions[] = { "", " opened", " updated", " closed" };
+    static const char *const kinds[] = {
+        "other", "push", "tag", "pull", "review", "command", "checks", "repositories"
+    };
+    static const char *const actions[] = { "", " opened", " updated", " closed", " labelled" };
     GString *text = g_string_new(kinds[event->kind]);
     if (event->repository)
         g_string_append_printf(text, " in %s", event->repository);
@@ -110,7 +112,10 @@ static const struct {
     { "pull_request", "{'action':'ready_for_review'," PULL "}", "pull #7 fix into v1 opened" },
     { "pull_request", "{'action':'synchronize'," PULL "}", "pull #7 fix into v1 updated" },
     { "pull_request", "{'action':'closed'," PULL "}", "pull #7 fix into v1 closed" },
-    { "pull_request", "{'action':'labeled'," PULL "}", "pull #7 fix into v1" },
+    { "pull_request", "{'action':'labeled'," PULL "}", "pull #7 fix into v1 labelled" },
+    { "issue_comment", "{'issue':{'number':7,'pull_request':{}},'comment':{'body':'/merge'}}", "command #7" },
+    { "issue_comment", "{'issue':{'number':7,'pull_request':{}},'comment':{'body':'> /merge'}}", "other" },
+    { "issue_comment", "{'issue':{'number':7,'pull_request':null},'comment':{'body':'/merge'}}", "other" },
     { "pull_request", "{'action':'edited','changes':{'title':{'from':'x'}}," PULL "}", "pull #7 fix into v1" },
     { "pull_request", "{'action':'edited','changes':{'base':{'ref':{'from':'v0'}}}," PULL "}",
       "pull #7 fix into v1 updated" },

@@ -4,6 +4,7 @@
 #include "bot/jobs/compat/block.h"
 #include "bot/jobs/forward.h"
 #include "bot/jobs/revert.h"
+#include "bot/jobs/triage/retest.h"
 #include "rules/text.h"
 
 /* Takes over @results, which are NULL after a failure. A fault that may pass fails, so that the job is tried again. */
@@ -26,6 +27,15 @@ static bool report(GPtrArray *results, GString *reply, GError **error)
     if (owned && owned->len == 0)
         g_string_append(reply, "There is nothing to do.\n");
     return owned != NULL;
+}
+
+bool mb_chore_retest(MbProject *project, const MbPull *pull, GString *reply, GError **error)
+{
+    g_autofree char *words = NULL;
+    if (!mb_retest(project, pull->head_commit, &words, error))
+        return false;
+    g_string_append_printf(reply, "%s\n", words);
+    return true;
 }
 
 bool mb_chore_forward(MbProject *project, const MbPull *pull, GString *reply, GError **error)

@@ -4,6 +4,7 @@
 
 #include "bot/jobs/project.h"
 
+bool mb_chore_retest(MbProject *project, const MbPull *pull, GString *reply, GError **error);
 bool mb_chore_forward(MbProject *project, const MbPull *pull, GString *reply, GError **error);
 bool mb_chore_block(MbProject *project, const MbPull *pull, const char *argument, GString *reply, GError **error);
 bool mb_chore_revert(MbProject *project, const MbPull *pull, const char *argument, const char *asker, GString *reply,

@@ -82,6 +82,11 @@ static bool run_unhold(const Command *command, GError **error)
     return true;
 }
 
+static bool run_retest(const Command *command, GError **error)
+{
+    return mb_chore_retest(command->look->project, command->look->pull, command->reply, error);
+}
+
 static bool run_update(const Command *command, GError **error)
 {
     g_auto(MbAnswer) answer = { 0 };
@@ -130,6 +135,7 @@ static const Row rows[] = {
       run_merge },
     { "hold", "", "Stops the merge", FOR_AUTHOR | LASTING | CAUTIOUS, run_hold },
     { "unhold", "", "Lifts the holds; the author, only their own", FOR_AUTHOR | LASTING, run_unhold },
+    { "retest", "", "Runs the failed jobs again", FOR_AUTHOR | WHILE_OPEN, run_retest },
     { "update", "", "Merges the base into this branch", FOR_AUTHOR | WHILE_OPEN, run_update },
     { "forward", "", "Merges the base branch down the chain", 0, run_forward },
     { "block", " REQUIREMENT REASON", "Proposes to keep those releases out of every manifest", 0, run_block },

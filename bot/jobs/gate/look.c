@@ -71,7 +71,8 @@ bool mb_look_save(const MbLook *look, GError **error)
 {
     const MbGateMemory *memory = look->memory;
     bool waits = memory->wish.asker || (mb_gate_memory_is_held(memory) && mb_pull_is_bots(look->pull, "forward/"));
-    return look->hooks.save(look->hooks.data, memory, waits ? look->pull->head_commit : MB_NO_OID, error);
+    return look->hooks.save(look->hooks.data, memory,
+                            waits && look->pull->state == MB_PULL_OPEN ? look->pull->head_commit : MB_NO_OID, error);
 }
 
 bool mb_look_leave_queue(MbLook *look, GError **error)

@@ -35,6 +35,7 @@ MbGateMemory *mb_gate_memory_parse(const char *json)
         .wish = read_wish(json_object_get(root, "wish")),
         .queued = mb_oid_parse(mb_json_get_text(root, "queued")),
         .sighting = { mb_oid_parse(mb_json_get_text(root, "seen_head")), number_at(root, "seen_order") },
+        .lags_since = number_at(root, "lags_since"),
         .ending = g_strdup(mb_json_get_text(root, "ending")),
         .has_comment = json_is_true(json_object_get(root, "has_comment")),
     };
@@ -64,6 +65,7 @@ char *mb_gate_memory_format(const MbGateMemory *memory)
                                        "ending", memory->ending, "queued", memory->queued.hex);
     json_object_set_new(root, "label_deed", json_integer(memory->label_deed));
     json_object_set_new(root, "refusals", json_integer(memory->refusals));
+    json_object_set_new(root, "lags_since", json_integer(memory->lags_since));
     json_object_set_new(root, "seen_head", json_string(memory->sighting.head.hex));
     json_object_set_new(root, "seen_order", json_integer(memory->sighting.order));
     json_object_set_new(root, "wish",

@@ -13,8 +13,9 @@ typedef struct {
     MbWish wish;
     MbOid queued; /* the head that the bot put into the merge queue for that wish */
     MbSighting sighting;
-    char *ending;     /* what became of the last wish, in Markdown; or NULL */
-    bool has_comment; /* the one that says what it waits for */
+    int64_t lags_since; /* when the record of pushes was first found behind the head; 0 while it is not */
+    char *ending;       /* what became of the last wish, in Markdown; or NULL */
+    bool has_comment;   /* the one that says what it waits for */
 } MbGateMemory;
 
 /* NULL, or a text that cannot be read, gives an empty memory. */

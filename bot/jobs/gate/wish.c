@@ -5,6 +5,10 @@
 #include "rules/gate/commands.h"
 #include "rules/text.h"
 
+enum {
+    LAG_SECONDS = 2 * 60
+};
+
 /* A label that stayed on would look like a request that still stands. */
 static bool cancel(MbLook *look, const char *asker, const char *flaw, GError **error)
 {
@@ -134,6 +138,20 @@ static MbSighting take_sighting(const MbLook *look)
     return sighting;
 }
 
+/* A busy forge is given time to write a push down, before the wish is cancelled for want of that. */
+static bool await_record(MbLook *look, GError **error)
+{
+    MbGateMemory *memory = look->memory;
+    int64_t now = g_get_real_time() / G_USEC_PER_SEC;
+    if (!mb_deeds_lag(look->deeds, look->pull->head_commit))
+        memory->lags_since = 0;
+    else if (!memory->lags_since)
+        memory->lags_since = now;
+    return !memory->lags_since || now - memory->lags_since > LAG_SECONDS ||
+           (mb_look_save(look, error) &&
+            mb_fail(error, MB_ERROR_NETWORK, "the forge has yet to record the last push to the pull request"));
+}
+
 static bool test_wish(MbLook *look, const char *self, GError **error)
 {
     MbGateMemory *memory = look->memory;
@@ -148,7 +166,8 @@ static bool test_wish(MbLook *look, const char *self, GError **error)
         return cancel(look, wish->asker, "that account no longer has write access", error);
 
     g_autoptr(GPtrArray) writers = g_ptr_array_new_with_free_func(g_free);
-    if (!mb_fetch_pull(look->project, pull, error) || !weigh_pushes(look, self, writers, error))
+    if (!await_record(look, error) || !mb_fetch_pull(look->project, pull, error) ||
+        !weigh_pushes(look, self, writers, error))
         return false;
     const MbConsentFacts facts = {
         pull->head_commit, pull->base, look->deeds, writers, look->updates, memory->sighting
