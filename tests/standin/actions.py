@@ -65,8 +65,8 @@ class Actions:
     def __init__(self, repo: Repo) -> None:
         self.repo = repo
         self.runs: list[Run] = []
-        self.log_requests: list[Request] = []
         self.delivers = True
+        self.breaks_next_log = False  # the connection closes half way through it
         self._logs: dict[str, bytes] = {}  # by signature
         self._store = Server(self._serve_log, repo.hub.time)
         self._courier = Courier(self._check_delivery)
@@ -154,12 +154,15 @@ class Actions:
             self.repo.check_runs.setdefault(run.sha, {})[name] = CheckRun(name, outcome.conclusion, job.check_id)
 
     def _serve_log(self, request: Request) -> Reply:
-        self.log_requests.append(request)
         log = self._logs.get(request.query.get("sig", ""))
         if request.headers["Authorization"]:
             self.repo.hub.violations.append("a token was sent to the store of logs")
         if log is None or request.headers["Authorization"]:
             return Reply(403, b"<Error><Code>AuthenticationFailed</Code></Error>")
+        if self.breaks_next_log:
+            self.breaks_next_log = False
+            return Reply(200, b"%x\r\n%b" % (len(log), log[:len(log) // 2]),
+                         {"Transfer-Encoding": "chunked", "Connection": "close"})
         return Reply(200, log, {"Content-Type": "text/plain"})
 
     def _check_delivery(self, delivery: Delivery) -> None:
