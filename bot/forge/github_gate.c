@@ -103,8 +103,8 @@ bool mb_github_find_merged_number(MbForge *forge, MbOid commit, int64_t *number,
 {
     g_autofree char *path = g_strconcat("/commits/", commit.hex, "/pulls?per_page=100", NULL);
     g_autoptr(MbReply) reply = mb_rest_get_all(forge->rest, path, error);
-    if (reply && (reply->status == MB_REPLY_NOT_FOUND || reply->status == MB_REPLY_INVALID))
-        return true;
+    if (!reply || reply->status == MB_REPLY_NOT_FOUND || reply->status == MB_REPLY_INVALID)
+        return reply != NULL;
     if (!mb_reply_check(reply, error))
         return false;
     int64_t earliest = INT64_MAX;

@@ -1,4 +1,6 @@
 """The merge gate and the comment commands, under the server and against the stand-in."""
+import subprocess
+
 import pytest
 
 from support.server import SECRET
@@ -118,7 +120,10 @@ def test_a_strangers_push_cancels_and_a_replayed_merge_does_not_renew(scene, git
 def test_a_writers_push_keeps_the_request_and_makes_the_approval_stale(scene, hosted):
     scene.start(ready=False)
     hosted.approve(1, "reviewer")
+    hosted.allow_squash_merge = False
     scene.say("/merge squash")
+    assert "`squash` is not allowed" in scene.status
+    hosted.allow_squash_merge = True
     scene.push("maintainer")
     scene.pass_checks()
     scene.settle()
@@ -171,6 +176,25 @@ def test_the_label_counts_from_a_writer_and_comes_off_when_it_does_not(scene, ho
     assert scene.pull.merged
 
 
+def test_a_new_base_a_push_in_the_same_second_or_taking_the_label_off_ends_the_request(scene, hosted, origin):
+    scene.start(ready=False).say("/merge")
+    origin.branch("staging", MAIN)
+    hosted.retarget(1, "staging")
+    scene.settle()
+    assert "base branch was changed" in scene.status
+
+    hosted.add_label(1, "automerge")
+    scene.settle()
+    hosted.remove_label(1, "automerge")
+    scene.settle()
+    assert "withdrawn" in scene.status
+
+    scene.push("author")
+    hosted.seconds_per_deed = 0
+    scene.say("/merge")
+    assert "in the same second" in scene.status
+
+
 def test_the_bots_update_keeps_consent_and_approvals_and_it_bypasses_no_rule(scene, github, hosted, origin, server):
     hosted.protect(MAIN, checks=["test", "gpu"], strict=True, bypass=["mergebot"])
     scene.start()
@@ -189,11 +213,16 @@ def test_the_bots_update_keeps_consent_and_approvals_and_it_bypasses_no_rule(sce
     assert scene.pull.merged
 
 
-def test_where_a_fork_hides_its_pushes_it_takes_a_second_request(scene):
+def test_an_app_takes_a_second_request_where_a_fork_hides_its_pushes(scene, github, hosted, server, tmp_path):
+    key = tmp_path / "app.pem"
+    subprocess.run(["openssl", "genrsa", "-out", key, "2048"], check=True, capture_output=True)
+    github.create_app(key).install(hosted)
+    del server.env["GH_TOKEN"]
+    server.env |= {"MERGEBOT_APP_ID": github.app.client_id, "MERGEBOT_APP_KEY_FILE": str(key)}
     scene.start(fork="author/app").say("/merge")
     assert not scene.pull.merged and "only now seen it" in scene.status
     scene.say("/merge")
-    assert scene.pull.merged
+    assert scene.pull.merged_by == "mergebot[bot]" and scene.status.startswith("**Merged**")
 
 
 def test_a_hold_takes_it_out_of_the_merge_queue(scene, hosted):
