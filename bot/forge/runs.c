@@ -152,11 +152,13 @@ static GPtrArray *list_runs(MbForge *forge, const char *query, GError **error)
     const Dialect *dialect = dialect_of(forge);
     g_autofree char *path = g_strconcat(query, "&", dialect->page_query, NULL);
     g_autoptr(MbReply) reply = mb_rest_get(forge->rest, path, error);
+    if (!reply)
+        return NULL;
     g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func(free_run);
-    bool is_closed = reply && reply->status == MB_REPLY_FORBIDDEN && dialect->lists_for_owners_only;
+    bool is_closed = reply->status == MB_REPLY_FORBIDDEN && dialect->lists_for_owners_only;
     if (is_closed)
         mb_log(MB_LOG_INFO, "Gitea lists workflow runs only for a repository's owners, so none is looked into");
-    if (is_closed || (reply && reply->status == MB_REPLY_NOT_FOUND))
+    if (is_closed || reply->status == MB_REPLY_NOT_FOUND)
         return g_steal_pointer(&runs);
     if (!mb_reply_check(reply, error))
         return NULL;

@@ -8,14 +8,13 @@
 #include "rules/triage/plan.h"
 #include "rules/triage/words.h"
 
-/* The prefixes of the notes. */
-#define MB_NOTE_PULL MB_TRIAGE_NOTES "pull/" /* and a number: the runs that were looked into */
-#define MB_NOTE_TOLD MB_TRIAGE_DUE "pull/"   /* and a number: its comment holds a finding, and what it waits for */
-#define MB_NOTE_RUN MB_TRIAGE_NOTES "run/"   /* and an id: how far a branch's run was looked into */
-#define MB_NOTE_SUSPECT MB_TRIAGE_NOTES "suspect/" /* and an id: the attempt at which that run was first unexplained   \
-                                                    */
-#define MB_NOTE_REVERT MB_TRIAGE_NOTES "revert/"   /* and a commit: when its revert was let land */
-#define MB_NOTE_LANDING MB_TRIAGE_DUE "revert/"    /* and a commit: that revert waits for its checks */
+/* The prefixes of the notes, and what follows each. */
+#define MB_NOTE_PULL MB_TRIAGE_NOTES "pull/"       /* a number: the runs that were looked into */
+#define MB_NOTE_TOLD MB_TRIAGE_DUE "pull/"         /* a number: its comment has a finding; what it waits for */
+#define MB_NOTE_RUN MB_TRIAGE_NOTES "run/"         /* an id: how far a branch's run was looked into */
+#define MB_NOTE_SUSPECT MB_TRIAGE_NOTES "suspect/" /* an id: the run's first attempt that was unexplained */
+#define MB_NOTE_REVERT MB_TRIAGE_NOTES "revert/"   /* a commit: when its revert was let land */
+#define MB_NOTE_LANDING MB_TRIAGE_DUE "revert/"    /* a commit: that revert waits for its checks */
 
 typedef struct {
     const MbTriageSetting *setting;
