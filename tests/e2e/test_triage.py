@@ -249,6 +249,10 @@ def test_one_block_serves_all_within_the_limit_and_none_is_for_a_change_of_that_
     assert origin.tip(block.head) == proposed and f"#{block.number} proposes" in finding(second)
     assert "waits for room" in finding(first)
 
+    scene.hosted.close_pull(block.number)
+    scene.test_pull(second, ends(REPLICATE, "4.52.2"))
+    assert "a person has closed" in finding(second) and block.state == "closed"
+
 
 def test_a_quiet_log_is_explained_by_upload_times_even_if_its_delivery_is_lost(scene, origin, index):
     index.publish("transformers", "4.51.3")

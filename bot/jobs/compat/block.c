@@ -80,6 +80,8 @@ static bool offer_unasked(MbProposal *proposal, const MbPins *pins, MbPinWords w
         result->pull_url = g_strdup(proposal->pull->url);
         return mb_result_set(result, MB_STATUS_PROPOSED, proposal->head_tip, "it is proposed already");
     }
+    if (proposal->declined)
+        return mb_result_set(result, MB_STATUS_CONFLICT, MB_NO_OID, "a person has closed its pull request");
     g_autoptr(GPtrArray) open = mb_pins_list_open(proposal->project, error);
     if (open && open->len >= proposal->project->config->compat.limit)
         return mb_pins_wait_for_room(proposal->project, result);
