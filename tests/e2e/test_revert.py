@@ -83,6 +83,32 @@ def test_a_change_that_came_back_unannounced_is_only_proposed(repo, bot, bad):
     assert revert(bot, bad, "--merge").statuses == ["up-to-date", "up-to-date", "proposed"]
 
 
+def test_what_a_partial_revert_left_is_proposed(repo, bot, chain):
+    tree = repo.tree(MAIN)
+    bad = repo.commit(MAIN, {"app.txt": BAD, "extra.txt": "extra\n"}, "Shout")
+    repo.commit(MAIN, {"extra.txt": None}, f"Drop the extra\n\nThis reverts commit {bad} in part.")
+
+    result = revert(bot, bad, "--merge").result
+
+    assert (result["status"], repo.tree(result["commit"])) == ("proposed", tree)
+
+
+def test_a_smaller_copy_that_was_reverted_is_out(repo, bot, chain):
+    bad = repo.commit(MAIN, {"app.txt": BAD, "feature.txt": None}, "Shout")
+    copy = repo.commit(OLD, {"app.txt": BAD}, f"Shout\n\n(cherry picked from commit {bad})")
+    repo.commit(OLD, {"app.txt": GOOD, "notes.txt": "sorry\n"}, f"Calm down\n\nThis reverts commit {copy}.")
+
+    assert revert(bot, bad, "--branch", OLD).statuses == ["up-to-date"]
+
+
+def test_a_number_that_two_changes_bear_is_refused(repo, bot, bad):
+    other = repo.commit(MAIN, {"extra.txt": "extra\n"}, "Add more (#7)")
+
+    run = revert(bot, "#7", "--merge")
+
+    assert run.code == 2 and f"both {bad[:12]} and {other[:12]} name #7" in run.json["error"]
+
+
 def test_a_revert_on_a_middle_branch_stays_there_and_the_newer_one_then_needs_its_own(repo, bot, bad):
     assert outcome(revert(bot, bad, "--merge", "--branch", MID)) == [(MID, "merged")]
     assert outcome(revert(bot, bad, "--dry-run")) == [(OLD, "proposed"), (MID, "up-to-date"), (MAIN, "proposed")]

@@ -69,6 +69,28 @@ def test_a_revert_for_one_branch_stays_there_however_it_is_merged(origin, hosted
     assert (origin.tree(OLD), origin.tree(NEW)) == (tree, kept)
 
 
+def test_the_original_hears_when_a_revert_for_one_branch_becomes_one_for_all(origin, hosted, hosted_bot):
+    merge_bad(origin, hosted, "squash")
+
+    revert(hosted_bot, "#1", "--branch", OLD)
+    revert(hosted_bot)
+
+    original, pull = hosted.pulls
+    assert ["alone:" in post.body for post in (*original.comments, pull)] == [True, False, False]
+
+
+def test_a_fast_forward_that_ends_in_a_merge_of_the_base_does_not_cost_the_base_its_work(origin, hosted, hosted_bot):
+    origin.commit("topic", {"app.txt": "one\nBAD\nthree\n"}, "Shout", start=NEW)
+    origin.commit(NEW, {"good.txt": "good\n"}, "Do good")
+    origin.merge("topic", NEW, "Catch up")
+    hosted.open_pull("topic", NEW, "Shout")
+    origin.branch(NEW, "topic")
+
+    run = revert(hosted_bot, "#1", "--merge")
+
+    assert (run.code, origin.read(NEW, "good.txt")) == (2, "good\n") and "one by one" in run.json["error"]
+
+
 def test_quoted_text_closes_skips_and_mentions_nothing(origin, hosted, hosted_bot):
     merge_bad(origin, hosted, "squash", title="Fixes #41 for @name [skip ci]")
 

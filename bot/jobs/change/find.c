@@ -120,6 +120,18 @@ static bool widen_to_rebased(MbProject *project, MbPastChange *change, const MbP
     return true;
 }
 
+/* The forge also calls a pull request merged whose head came by a fast-forward, or inside another branch. The merge
+ * that it names then brought other people's work. */
+static bool check_own_merge(MbRepo *repo, const MbPastChange *change, const MbPull *pull, GError **error)
+{
+    const MbCommit *merge = change->last;
+    if (merge->parent_count == 1 || (merge->parent_count == 2 && mb_oid_equal(merge->parents[1], pull->head_commit)))
+        return true;
+    bool has_head = false; /* it has not, if the commits were rebased before the merge */
+    return mb_history_contains(repo, merge->id, pull->head_commit, &has_head, error) &&
+           (!has_head || fail_extent(pull, error));
+}
+
 static void adopt_pull(MbPastChange *change, MbPull *pull)
 {
     change->pull = pull;
@@ -155,10 +167,28 @@ static MbPastChange *ask_forge(MbProject *project, int64_t number, GError **erro
         return NULL;
     }
     g_autoptr(MbPastChange) change = read_commit(project->repo, pull->merge_commit, error);
-    if (!change || !widen_to_rebased(project, change, pull, error))
+    if (!change || !check_own_merge(project->repo, change, pull, error) ||
+        !widen_to_rebased(project, change, pull, error))
         return NULL;
     adopt_pull(change, g_steal_pointer(&pull));
     return g_steal_pointer(&change);
+}
+
+/* Lends a commit that bears the number of @oldest and is no copy of it, or NULL. */
+static const MbCommit *find_rival(const GPtrArray *commits, const MbCommit *oldest)
+{
+    int64_t number = mb_subject_read_number(oldest->subject);
+    g_autofree char *title = mb_message_read_title(oldest->message);
+    for (guint i = 0; i < commits->len; i++) {
+        const MbCommit *commit = commits->pdata[i];
+        if (commit == oldest || mb_subject_read_number(commit->subject) != number)
+            continue;
+        g_auto(GStrv) picked = mb_message_list_picked(commit->message);
+        bool is_copy = strstr(commit->message, title) || mb_ids_name(picked, oldest->id);
+        if (!is_copy || commit->parent_count > oldest->parent_count)
+            return commit;
+    }
+    return NULL;
 }
 
 /* A cherry-pick keeps the subject, so the oldest commit is the one that was merged. */
@@ -174,10 +204,16 @@ static MbPastChange *search_subjects(MbRepo *repo, int64_t number, GError **erro
             (!oldest || commit->committer.time <= oldest->committer.time))
             oldest = commit;
     }
-    if (oldest)
+    const MbCommit *rival = oldest ? find_rival(commits, oldest) : NULL;
+    if (!oldest)
+        mb_fail(error, MB_ERROR_CONFIG,
+                "no commit's subject names " NUMBER ", and there is no forge to ask; name the commit instead", number);
+    else if (rival)
+        mb_fail(error, MB_ERROR_CONFIG,
+                "both %.12s and %.12s name " NUMBER ", and there is no forge to ask; name a commit instead",
+                oldest->id.hex, rival->id.hex, number);
+    else
         return read_commit(repo, oldest->id, error);
-    mb_fail(error, MB_ERROR_CONFIG,
-            "no commit's subject names " NUMBER ", and there is no forge to ask; name the commit instead", number);
     return NULL;
 }
 

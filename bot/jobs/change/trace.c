@@ -1,8 +1,8 @@
 /* Finds out whether a branch or a release holds a change.
  *
  * History tells what came and went, and the content has the last word: a change whose revert would alter nothing is
- * gone, and one that is all there again is held. Content alone never shows that a change has come, since an old branch
- * also "has" the removal of a file that it never had. */
+ * gone, and one that is all there again, or was never all taken out, is held. Content alone never shows that a change
+ * has come, since an old branch also "has" the removal of a file that it never had. */
 #include "bot/jobs/change/trace.h"
 
 #include "bot/git/history.h"
@@ -284,7 +284,7 @@ static bool choose_carriers(const Search *search, MbTrace *trace, GError **error
         bool is_same = mb_oid_equal(whole->id, change->last->id);
         if (!is_same && !makes_same_edits(search, whole, &is_same, error))
             return false;
-        trace->is_in_doubt = !is_same;
+        trace->is_in_doubt |= !is_same;
         g_array_append_val(trace->carriers, whole->id);
         return true;
     }
@@ -292,6 +292,41 @@ static bool choose_carriers(const Search *search, MbTrace *trace, GError **error
         if (event_at(search, left - 1)->is_live)
             g_array_append_val(trace->carriers, event_at(search, left - 1)->commit->id);
     trace->is_in_doubt |= trace->carriers->len != change->parts->len;
+    return true;
+}
+
+typedef struct {
+    bool is_clean;
+    MbOid tree;
+} Undone;
+
+static bool undo_on(const Search *search, const MbCommit *carrier, MbOid start, Undone *undone, GError **error)
+{
+    g_autoptr(MbMerge) merge = mb_merge_against(search->repo, carrier->id, start, carrier->parents[0], error);
+    if (merge)
+        *undone = (Undone){ mb_merge_is_clean(merge), merge->tree };
+    return merge != NULL;
+}
+
+/* A commit may say that it reverts the change and take out only some of it. If the last one was not git's revert, and
+ * undoing its subject still alters something, then and now, that subject is live again. */
+static bool revive_partly_left(Search *search, const MbCommit *present, MbTrace *trace, GError **error)
+{
+    guint count = search->events->len;
+    if (count < 2 || event_at(search, count - 1)->brings)
+        return true;
+    const MbCommit *undoer = event_at(search, count - 1)->commit;
+    Event *subject = event_at(search, count - 2);
+    if (!subject->brings || subject->is_part)
+        return true;
+    Undone by_git, then, now;
+    if (!undo_on(search, subject->commit, undoer->parents[0], &by_git, error) ||
+        !undo_on(search, subject->commit, undoer->id, &then, error) ||
+        !undo_on(search, subject->commit, present->id, &now, error))
+        return false;
+    trace->is_in_doubt = subject->is_live = !(by_git.is_clean && mb_oid_equal(by_git.tree, undoer->tree)) &&
+                                            then.is_clean && !mb_oid_equal(then.tree, undoer->tree) && now.is_clean &&
+                                            !mb_oid_equal(now.tree, present->tree);
     return true;
 }
 
@@ -314,6 +349,8 @@ MbTrace *mb_change_trace(MbRepo *repo, const MbPastChange *change, MbOid tip, GE
         bool is_all_there = false;
         if (!applies_as(&search, tip, present->tree, &is_all_there, error) ||
             (is_all_there && search.events->len == 0 && !find_unnamed_copy(&search, error)))
+            return NULL;
+        if (!is_all_there && !revive_partly_left(&search, present, trace, error))
             return NULL;
         if (is_all_there && search.events->len > 0 && count_live(&search) == 0) {
             g_array_append_val(trace->carriers, change->last->id);

@@ -135,7 +135,7 @@ static bool deliver(Offer *offer, const MbResolution *resolution, GError **error
     return mb_deliver(proposal, &change, offer->result, error);
 }
 
-/* One comment for each revert. A conversation that is locked is no reason to keep a bad change in. */
+/* One comment for each revert and its reach. A locked conversation is no reason to keep a bad change in. */
 static void tell_original(const Offer *offer)
 {
     const MbProject *project = offer->revert->project;
@@ -158,8 +158,8 @@ static void tell_original(const Offer *offer)
     }
     g_autofree char *notice = mb_revert_write_notice(&offer->words, news);
     g_autofree char *place = g_compute_checksum_for_string(G_CHECKSUM_SHA256, offer->proposal->head, -1);
-    g_autofree char *marker =
-        g_strdup_printf("<!-- mergebot:revert %.12s %" G_GINT64_FORMAT " -->", place, result->pull_number);
+    g_autofree char *marker = g_strdup_printf("<!-- mergebot:revert %.12s %" G_GINT64_FORMAT "%s -->", place,
+                                              result->pull_number, offer->words.stays ? " alone" : "");
     g_autoptr(GError) error = NULL;
     if (!mb_comment_once(project->forge, original, notice, marker, false, &error))
         mb_log(MB_LOG_WARNING, "cannot tell #%" G_GINT64_FORMAT ": %s", original->number, error->message);
