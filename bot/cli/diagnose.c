@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "bot/cli/output.h"
-#include "bot/git/tree.h"
 #include "bot/sys/files.h"
 #include "bot/sys/log.h"
 #include "rules/text.h"
@@ -28,19 +27,12 @@ static const char *const scheme_names[] = {
     [MB_SCHEME_MAVEN] = "maven",
 };
 
-/* The settings on the clone's current branch, which take no fetch. Returns NULL without an error if there are none. */
+/* The clone is read in place, which takes no fetch. Returns NULL without an error outside a repository. */
 static MbConfig *read_clone_config(const char *directory, GError **error)
 {
-    g_autoptr(MbRepo) repo = mb_repo_discover(directory, NULL);
-    g_autofree char *branch = repo ? mb_repo_head_branch(repo) : NULL;
-    MbOid tip = MB_NO_OID;
-    const char *path = NULL;
-    MbEntry entry = { 0 };
-    if (!branch || !mb_repo_branch_tip(repo, branch, &tip, error) || !mb_oid_is_set(tip) ||
-        !mb_project_find_config(repo, tip, &path, &entry, error) || !mb_entry_is_file(entry))
-        return NULL;
-    g_autoptr(GBytes) text = mb_blob_read(repo, entry.id, MB_CONFIG_SIZE_LIMIT, error);
-    return text ? mb_config_parse(path, text, error) : NULL;
+    g_auto(MbPlace) place = { .in_place = mb_repo_discover(directory, NULL) };
+    g_autoptr(MbProject) project = place.in_place ? mb_project_open(&place, NULL, false, error) : NULL;
+    return project ? g_steal_pointer(&project->config) : NULL;
 }
 
 static MbConfig *read_config(const MbInvocation *invocation, GError **error)

@@ -197,7 +197,11 @@ char *mb_in_place_default_branch(MbRepo *repo)
         g_autofree char *head = read_state(mb_repo_get_path(repo), "HEAD");
         return g_str_has_prefix(head, "ref: refs/heads/") ? g_strdup(head + strlen("ref: refs/heads/")) : NULL;
     }
-    /* Here HEAD is merely what the user has checked out. */
+    /* Here HEAD is merely what the user has checked out. A clone remembers its remote's. */
+    g_autofree char *remembered = read_state(mb_repo_get_path(repo), "refs/remotes/origin/HEAD");
+    static const char prefix[] = "ref: refs/remotes/origin/";
+    if (g_str_has_prefix(remembered, prefix) && has_branch(repo, remembered + strlen(prefix)))
+        return g_strdup(remembered + strlen(prefix));
     g_autoptr(git_config) config = NULL;
     g_auto(git_buf) setting = { 0 };
     if (git_repository_config(&config, repo->git) == 0 &&

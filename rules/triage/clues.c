@@ -141,19 +141,39 @@ static void add_named(GPtrArray *clues, const MbFailure *failure, const char *me
         add_clue(clues, MB_CLUE_NAMED, path.name, path.is_npm, failure);
 }
 
+/* A library that finds no file, module, server or memory only reports what it was given. */
+static bool is_about_surroundings(const char *message)
+{
+    static MbPattern *cache;
+    return mb_pattern_search(&cache,
+                             "^[\\w.]*(?:FileNotFound|FileExists|ADirectory|Permission|Connect|Timeout|HTTP|URLError|"
+                             "MemoryError|CalledProcess|KeyboardInterrupt|SystemExit)|No module named '\\w++'|"
+                             "Cannot find module '(?:@[\\w.-]++/)?+[\\w.-]++'|\\[Errno |(?i:out of memory)|"
+                             "\\b(?:ENOENT|EACCES|EADDRINUSE|ECONNREFUSED)\\b",
+                             message);
+}
+
+/* pytest imports and patches the project's code, and raises the errors that it finds there. */
+static bool is_test_runner(const MbModule *module)
+{
+    static MbPattern *cache;
+    return mb_pattern_search(&cache, "^(?:_pytest|pluggy)\\b", module->name);
+}
+
 static void add_failure(GPtrArray *clues, const MbFailure *failure)
 {
     static MbPattern *assertion;
-    const char *message = failure->kind == MB_FAILURE_TEST        ? mb_after(strstr(failure->text, " - "), " - ")
-                          : failure->kind == MB_FAILURE_EXCEPTION ? failure->text
-                                                                  : NULL;
+    const char *message = mb_failure_get_message(failure);
     /* An assertion in a library, such as numpy.testing's, is the test's own. */
     if (!message || mb_pattern_search(&assertion, "^(?:assert |\\w*AssertionError|Failed: |Error: expect)", message))
         return;
     add_named(clues, failure, message);
+    if (is_about_surroundings(message))
+        return;
     for (size_t i = 0; i < failure->trace.count; i++) {
         const MbModule *module = &failure->trace.modules[i];
-        add_clue(clues, i == 0 ? MB_CLUE_RAISED : MB_CLUE_CROSSED, module->name, module->is_npm, failure);
+        if (!is_test_runner(module))
+            add_clue(clues, i == 0 ? MB_CLUE_RAISED : MB_CLUE_CROSSED, module->name, module->is_npm, failure);
     }
 }
 

@@ -97,10 +97,12 @@ static bool driver_explains(const MbDiagnosisFacts *facts)
     bool has_other_cause = false;
     for (size_t i = 0; i < findings->failure_count; i++) {
         const MbFailure *failure = &findings->failures[i];
-        if (mb_pattern_search(&related, "(?i)cuda|ptx|xla|nvlink|time[d ]*out|deadline|too (?:slow|long)",
-                              failure->text))
+        /* A test's name says nothing of why it failed. */
+        const char *words = failure->kind == MB_FAILURE_TEST ? mb_failure_get_message(failure) : failure->text;
+        if (words &&
+            mb_pattern_search(&related, "(?i)cuda|ptx|xla|nvlink|time[d ]*out|deadline|too (?:slow|long)", words))
             return true;
-        has_other_cause |= failure->kind != MB_FAILURE_TEST;
+        has_other_cause |= words != NULL;
     }
     return !has_other_cause;
 }

@@ -1,6 +1,13 @@
 /* Collects a job's failures within fixed limits. */
 #include "rules/triage/findings.h"
 
+const char *mb_failure_get_message(const MbFailure *failure)
+{
+    if (failure->kind == MB_FAILURE_TEST)
+        return mb_after(strstr(failure->text, " - "), " - ");
+    return failure->kind == MB_FAILURE_EXCEPTION ? failure->text : NULL;
+}
+
 static void clear_signature(MbSignature *signature)
 {
     signature->count = 0;

@@ -41,6 +41,9 @@ typedef struct {
     MbFault fault; /* what made it fail, if that was the infrastructure */
 } MbFindings;
 
+/* Lends what an exception or a failed test says, without the test's name; else NULL. */
+const char *mb_failure_get_message(const MbFailure *failure);
+
 void mb_findings_clear(MbFindings *findings);
 bool mb_findings_are_empty(const MbFindings *findings);
 void mb_findings_add_failure(MbFindings *findings, const MbFailure *failure, uint64_t hash);

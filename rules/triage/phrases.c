@@ -32,6 +32,7 @@ static const struct {
     { "remote end hung up unexpectedly", MB_PHRASE_NETWORK },
     { "rpc failed; curl", MB_PHRASE_NETWORK },
     { "failed to connect to", MB_PHRASE_NETWORK },
+    { "couldn't connect to", MB_PHRASE_NETWORK },
     { "tls handshake timeout", MB_PHRASE_NETWORK },
     { "i/o timeout", MB_PHRASE_NETWORK },
     { "error sending request for url", MB_PHRASE_NETWORK },

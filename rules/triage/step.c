@@ -2,6 +2,8 @@
  * retry, so a fault counts only if the step ends on it and shows no failure of its own. */
 #include "rules/triage/step.h"
 
+#include "rules/pattern.h"
+
 enum {
     FAULT_REACH = 40 /* the lines that may follow a fault, if it is to be what ended the step */
 };
@@ -25,6 +27,7 @@ typedef struct {
     bool awaits_source;
     bool in_explanation; /* among pytest's `E` lines, past the exception */
     bool in_conflict;    /* among pip's reasons for one */
+    bool in_captured_log;
     bool has_exception;
     bool has_faulty_exception; /* which explains the failed tests that are listed later */
     bool fault_is_error;       /* a tool reported it as one, so the errors after it are its effects */
@@ -231,7 +234,10 @@ static const char *find_test(const MbRunLine *line, size_t *length)
         end = strstr(name, " - ");
     } else if ((name = mb_after(text, "FAIL: ")) || (name = mb_after(text, "--- FAIL: ")) ||
                (name = mb_after(text, "FAIL ")) || (name = mb_after(text, "✕ ")) ||
-               (name = mb_after(text, "ERROR: test")) || (name = mb_after(text, "not ok "))) {
+               (name = mb_after(text, "ERROR: test"))) {
+        end = strstr(name, " (");
+    } else if ((name = mb_after(text, "not ok "))) {
+        name = mb_after_digits(name); /* a new test shifts the numbers */
         end = strstr(name, " (");
     } else if (!(name = mb_after(text, "● ")) || !strstr(name, " › ")) {
         return NULL;
@@ -305,16 +311,30 @@ static bool is_success(const char *text)
            ((mb_after(text, "Installed ") || mb_after(text, "added ")) && strstr(text, " package"));
 }
 
-static unsigned find_faults(unsigned phrases)
+/* A compiler's or linter's finding, a diff, a test's name, an unknown identifier: code may speak of the network. */
+static bool quotes_code(const char *text)
+{
+    static MbPattern *cache;
+    return mb_pattern_search(&cache,
+                             "^(?:[\\w./\\\\-]++:\\d++:(?:\\d++:| error:)|\\d++ \\| |[+-]  |[\\w./-]++::\\S.* "
+                             "(?:PASSED|SKIPPED|XFAIL)|✓|ok \\d)|"
+                             "\\b(?:Name|Import|Attribute|Syntax|Reference)Error: ",
+                             text);
+}
+
+static unsigned find_faults(const MbRunLine *line, unsigned phrases)
 {
     unsigned faults = phrases & MB_PHRASES_OF_FAULTS;
-    return phrases & MB_PHRASE_LOOPBACK ? faults & ~MB_PHRASE_NETWORK : faults; /* that server is the test's own */
+    /* A server on loopback is the test's own. */
+    if ((faults & MB_PHRASE_NETWORK) && ((phrases & MB_PHRASE_LOOPBACK) || quotes_code(line->text)))
+        faults &= ~MB_PHRASE_NETWORK;
+    return faults;
 }
 
 static void read_message(MbStep *step, const MbRunLine *line, unsigned phrases, bool is_marked)
 {
     const char *text = line->text;
-    unsigned faults = find_faults(phrases);
+    unsigned faults = find_faults(line, phrases);
     bool is_reported = is_marked || is_error(text);
     bool is_reason = step->is.in_conflict && line->indent > 0;
     step->is.in_conflict = is_reason || mb_after(text, "The conflict is caused by:");
@@ -336,6 +356,14 @@ static void read_message(MbStep *step, const MbRunLine *line, unsigned phrases, 
     }
 }
 
+/* pytest repeats what a failed test logged, up to its next heading. Those errors were handled. */
+static bool is_captured_log(MbStep *step, const MbRunLine *line)
+{
+    if (line->indent == 0 && (mb_after(line->text, "---") || mb_after(line->text, "_") || mb_after(line->text, "===")))
+        step->is.in_captured_log = strstr(line->text, "- Captured log ") != NULL;
+    return step->is.in_captured_log;
+}
+
 void mb_step_read(MbStep *step, const MbRunLine *line, unsigned phrases)
 {
     if (line->length == 0) {
@@ -344,8 +372,10 @@ void mb_step_read(MbStep *step, const MbRunLine *line, unsigned phrases)
     }
     const char *marked = mb_after(line->text, "##[error]");
     const MbRunLine message = { marked, marked ? strlen(marked) : 0, 0 };
-    unsigned faults = find_faults(phrases);
+    unsigned faults = find_faults(line, phrases);
     step->is.lines_since_fault++;
+    if (!marked && is_captured_log(step, line) && !(faults & (MB_PHRASE_RUNNER | MB_PHRASE_CONFIGURED)))
+        return;
     if (marked)
         read_message(step, &message, phrases, true);
     else if (!read_traceback(step, line, phrases, faults) && !read_test(step, line, faults))

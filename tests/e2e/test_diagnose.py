@@ -85,7 +85,7 @@ def test_the_log_may_come_from_stdin_and_be_compared_with_the_base(bot):
     assert out.startswith(b"base-fails: ")
 
 
-def test_patterns_come_from_a_file_or_from_the_clone(bot, tmp_path):
+def test_patterns_come_from_a_file_or_from_the_default_branch(bot, tmp_path):
     def verdict(*options):
         return bot.run("diagnose", "--json", "gpu.log", *options).json["verdict"]
 
@@ -93,7 +93,9 @@ def test_patterns_come_from_a_file_or_from_the_clone(bot, tmp_path):
     (tmp_path / "mergebot.yml").write_text("triage:\n  infrastructure: ['uncorrectable ECC']\n")
     assert (verdict(), verdict("--config", "mergebot.yml")) == ("unknown", "infrastructure")
 
-    for words in ("init -q", "add mergebot.yml", "-c user.name=a -c user.email=a@example.com commit -qm a"):
+    commit = "-c user.name=a -c user.email=a@example.com commit -qm a"
+    for words in ("init -qb stable", "add mergebot.yml", commit, "switch -qc topic", "rm -q mergebot.yml", commit,
+                  "symbolic-ref refs/remotes/origin/HEAD refs/remotes/origin/stable"):
         subprocess.run(["git", *words.split()], cwd=tmp_path, env=bot.env, check=True)
     assert verdict() == "infrastructure"
 

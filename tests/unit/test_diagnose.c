@@ -81,6 +81,15 @@ TEST(a_moved_package_is_blamed_only_if_the_failure_points_at_it)
         { TRACEBACK OWN("f()") IN("numpy/testing/utils.py") "AssertionError: not equal\n", "unknown" },
         { "/v/site-packages/jax/a.py:9: DeprecationWarning: old\nE   ValueError: no\n", "unknown" },
         { "Building editable for jax (pyproject.toml)\n" TRACEBACK IN("jax/a.py") "TypeError: no\n", "unknown" },
+        { TRACEBACK OWN("f()") IN("transformers/a.py") "ModuleNotFoundError: No module named 'openai'\n", "unknown" },
+        { TRACEBACK OWN("f()") IN("numpy/a.py") "FileNotFoundError: data.csv not found.\n", "unknown" },
+        { TRACEBACK OWN("f()") IN("openai/a.py") "requests.exceptions.HTTPError: 404 Client Error\n", "unknown" },
+        { TRACEBACK OWN("f()") IN("jax/a.py") "XlaRuntimeError: RESOURCE_EXHAUSTED: Out of memory\n", "unknown" },
+        { TRACEBACK OWN("f()") IN("jax/a.py") "KeyboardInterrupt\n", "unknown" },
+        { "../site-packages/_pytest/python.py:9: in f\n    g()\nE   SyntaxError: invalid syntax\n", "unknown" },
+        { "E   assert 1 == 2\n----- Captured log call -----\n" REPLICATE, "unknown" },
+        { "E   assert 1 == 2\n----- Captured log call -----\nINFO a\n_____ test_b _____\n" REPLICATE,
+          "dependency transformers: transformers>=4.52" },
         { STEP REPLICATE STEP "E   assert 1 == 2\n" EXIT, "unknown" },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -104,6 +113,8 @@ TEST(a_fault_counts_only_if_it_is_what_ended_the_job)
         STEP
         "FAILED a.py::b\n##[error]The runner has received a shutdown signal.\n##[error]The operation was canceled.\n",
         RETRY NO_VERSIONS EXIT,
+        TRACEBACK IN("transformers/hub.py") "OSError: We couldn't connect to 'x' to load this file\n",
+        "a.c:3:1: fatal error: error writing to a.s: No space left on device\n",
         STEP "fatal: unable to access 'x': Could not resolve host: x\nfatal: early EOF\n" EXIT
              "Post job cleanup.\nerror: x\n",
         "E   OSError: [Errno 28] No space left on device\nFAILED a.py::b - OSError: [Errno...\n",
@@ -114,6 +125,11 @@ TEST(a_fault_counts_only_if_it_is_what_ended_the_job)
     const char *const others[] = {
         NO_VERSIONS,
         RETRY NEW EXIT,
+        "a.c:3:5: error: 'ETIMEDOUT' undeclared\n",
+        "app/net.py:3:1: F401 'errno.ECONNRESET' imported but unused\n",
+        "+    raise Error('Service Unavailable')\nwould reformat a.py\n",
+        "a.py::test_retry[connection reset] PASSED\nCoverage failure: total of 71 is less than 80\n",
+        TRACEBACK OWN("f()") "NameError: name 'TooManyRequests' is not defined\n",
         RETRY NEW NO_VERSIONS,
         RETRY NEW REPLICATE,
         LOST "E   assert 1 == 2\n",
@@ -140,6 +156,8 @@ TEST(the_driver_is_blamed_unless_the_job_died_of_something_else)
            "driver: 560.28.03");
     expect("The NVIDIA driver's CUDA version is 99.1 which is older than the PTX compiler version 99.2.1.", NULL,
            "driver");
+    expect(PTXAS "FAILED a.py::b - KeyError: 'a'\n", NULL, "unknown");
+    expect(PTXAS "E   assert 1 == 2\nFAILED test_cuda.py::b\n", NULL, "unknown");
     expect(PTXAS, PTXAS, "unknown");
     expect(PTXAS "KeyError: 'a'\n", NULL, "unknown");
 }
@@ -157,6 +175,17 @@ TEST(failures_compare_without_their_paths_times_and_addresses)
         { "FAILED a.py::x\nFAILED a.py::y\n", "FAILED a.py::y\n", false },
         { "ImportError: No module named 'a'\n", "ImportError: No module named 'b'\n", false },
         { "E   assert 1 == 2\n", "E   assert 1 == 3\n", false },
+        { "FAIL: test_a (t.T)\nERROR: test_b (t.T)\nFAILED (failures=1)\n",
+          "ERROR: test_b (t.T)\nFAIL: test_a (t.T)\nFAILED (failures=1, skipped=1)\n", true },
+        { "FAIL: test_a (t.T)\nFAILED (failures=1)\n", "FAIL: test_b (t.T)\nFAILED (failures=1)\n", false },
+        { "FAIL a.test.js (5.1 s)\n  ✕ adds (3 ms)\n  ● sum › adds\n",
+          "FAIL a.test.js\n  ✕ adds (12 ms)\n  ● sum › adds\n", true },
+        { "FAIL a.test.js\n  ● sum › adds\n", "FAIL a.test.js\n  ● sum › carries\n", false },
+        { "--- FAIL: TestA (0.01s)\nFAIL\nFAIL\tapp\t0.1s\n", "--- FAIL: TestA (0.20s)\nFAIL\nFAIL\tapp\t0.3s\n",
+          true },
+        { "--- FAIL: TestA (0.01s)\n", "--- FAIL: TestB (0.01s)\n", false },
+        { "ok 1 - new\nnot ok 2 - adds\n", "not ok 1 - adds\n", true },
+        { "not ok 1 - adds\n", "not ok 1 - carries\n", false },
         { EXIT, EXIT, false },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
