@@ -1,6 +1,7 @@
 /* Workflow runs, their jobs and their logs. Gitea imitates GitHub here, so a table holds what differs. */
 #include "bot/forge/runs.h"
 
+#include "bot/forge/common.h"
 #include "bot/forge/gitea.h"
 #include "bot/sys/log.h"
 
@@ -29,12 +30,6 @@ static int64_t number_of(const json_t *json, const char *key)
     return json_integer_value(json_object_get(json, key));
 }
 
-static int64_t time_of(const json_t *json, const char *key)
-{
-    g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(text_of(json, key), NULL);
-    return time ? g_date_time_to_unix(time) : 0;
-}
-
 static unsigned attempt_of(const json_t *json)
 {
     int64_t attempt = number_of(json, "run_attempt");
@@ -55,8 +50,8 @@ static void complete_github_run(MbRun *run, const json_t *json)
     run->is_own = head != 0 && head == number_of(json_object_get(json, "repository"), "id");
     run->workflow = g_strdup_printf("%" PRId64, number_of(json, "workflow_id"));
     run->name = g_strdup(text_of(json, "name"));
-    run->created = time_of(json, "created_at");
-    run->updated = time_of(json, "updated_at");
+    run->created = mb_common_time(json, "created_at");
+    run->updated = mb_common_time(json, "updated_at");
 }
 
 /* Its path is `FILE@REF`. */
@@ -69,8 +64,8 @@ static void complete_gitea_run(MbRun *run, const json_t *json)
     run->is_own = run->trigger == MB_TRIGGER_PUSH || run->trigger == MB_TRIGGER_SCHEDULE;
     run->workflow = g_strndup(path, ref ? (size_t)(ref - path) : strlen(path));
     run->name = g_strdup(run->workflow);
-    run->created = time_of(json, "started_at");
-    run->updated = time_of(json, "completed_at");
+    run->created = mb_common_time(json, "started_at");
+    run->updated = mb_common_time(json, "completed_at");
 }
 
 static bool gather_jobs(void *items, const MbReply *page, GError **error)
@@ -146,6 +141,15 @@ int mb_runs_newest_first(const void *a, const void *b)
     return (first->id < second->id) - (first->id > second->id);
 }
 
+/* Trying again brings neither what is gone nor a permission, and the rest of the bot works without that. */
+static bool is_out_of_reach(const MbReply *reply)
+{
+    g_autoptr(GError) refusal = NULL;
+    if (reply->status == MB_REPLY_FORBIDDEN && !mb_reply_check(reply, &refusal))
+        mb_log(MB_LOG_WARNING, "%s (so CI triage sees less, or nothing)", refusal->message);
+    return refusal || reply->status == MB_REPLY_NOT_FOUND || reply->status == STATUS_GONE;
+}
+
 /* Reads one page of the list at @query. */
 static GPtrArray *list_runs(MbForge *forge, const char *query, GError **error)
 {
@@ -158,7 +162,7 @@ static GPtrArray *list_runs(MbForge *forge, const char *query, GError **error)
     bool is_closed = reply->status == MB_REPLY_FORBIDDEN && dialect->lists_for_owners_only;
     if (is_closed)
         mb_log(MB_LOG_INFO, "Gitea lists workflow runs only for a repository's owners, so none is looked into");
-    if (is_closed || reply->status == MB_REPLY_NOT_FOUND)
+    if (is_closed || is_out_of_reach(reply))
         return g_steal_pointer(&runs);
     if (!mb_reply_check(reply, error))
         return NULL;
@@ -264,17 +268,12 @@ GPtrArray *mb_forge_list_run_jobs(MbForge *forge, const MbRun *run, GError **err
     return jobs;
 }
 
-static bool is_missing(const MbReply *reply)
-{
-    return reply && (reply->status == MB_REPLY_NOT_FOUND || reply->status == STATUS_GONE);
-}
-
 bool mb_forge_read_job_log(MbForge *forge, const MbRunJob *job, MbHttpSink *sink, GError **error)
 {
     g_autofree char *path = g_strdup_printf("/actions/jobs/%" PRId64 "/logs", job->id);
     g_autoptr(MbReply) reply =
         mb_rest_send(forge->rest, &(MbRestCall){ .method = "GET", .path = path, .sink = sink }, error);
-    return is_missing(reply) || mb_reply_check(reply, error);
+    return reply && (is_out_of_reach(reply) || mb_reply_check(reply, error));
 }
 
 char *mb_forge_read_job_errors(MbForge *forge, const MbRunJob *job, GError **error)
@@ -283,7 +282,7 @@ char *mb_forge_read_job_errors(MbForge *forge, const MbRunJob *job, GError **err
         return g_strdup("");
     g_autofree char *path = g_strdup_printf("/check-runs/%" PRId64 "/annotations?per_page=100", job->check);
     g_autoptr(MbReply) reply = mb_rest_get(forge->rest, path, error);
-    if (!is_missing(reply) && !mb_reply_check(reply, error))
+    if (!reply || (!is_out_of_reach(reply) && !mb_reply_check(reply, error)))
         return NULL;
     GString *lines = g_string_new(NULL);
     for (size_t i = 0; i < json_array_size(reply->json); i++) {

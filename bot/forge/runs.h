@@ -41,7 +41,7 @@ typedef struct {
 /* For g_ptr_array_sort. */
 int mb_runs_newest_first(const void *a, const void *b);
 
-/* The next three return MbRuns, newest first; none where Actions is off, or Gitea does not let the bot list them. */
+/* The next three return MbRuns, newest first; none where Actions is off, or the token may not list them. */
 
 /* Those of @commit, less the ones that a newer run of the same kind has replaced. */
 GPtrArray *mb_forge_list_runs(MbForge *forge, MbOid commit, GError **error);
@@ -59,7 +59,7 @@ bool mb_run_is_of_pull(const MbRun *run, const MbPull *pull);
 /* Returns the MbRunJobs of its latest attempt. */
 GPtrArray *mb_forge_list_run_jobs(MbForge *forge, const MbRun *run, GError **error);
 
-/* Streams the job's log into @sink. It gets nothing if the log has expired, or the runner never sent it. */
+/* Streams the job's log into @sink. It gets nothing if the log has expired, was never sent, or is refused. */
 bool mb_forge_read_job_log(MbForge *forge, const MbRunJob *job, MbHttpSink *sink, GError **error);
 
 /* Returns the errors that the forge has noted on the job, as lines: a lost runner shows only there. */

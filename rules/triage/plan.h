@@ -38,9 +38,9 @@ typedef struct {
     bool is_revert;
     bool was_red_before; /* an earlier attempt was just as unexplained */
     unsigned attempt;
-    bool has_rival;        /* a version has moved too, or the failed job has no green run to compare with */
+    bool has_rival;        /* a version has moved too, the re-run failed in another way, or there is no green log */
     bool is_frozen;        /* the branch */
-    bool is_in_older;      /* an older live branch holds the commit as well */
+    bool is_in_older;      /* an older live branch holds the change as well, or a copy */
     int64_t age;           /* seconds since it reached the branch */
     unsigned landed_today; /* other reverts that were let land in the last 24 hours */
 } MbCulpritFacts;

@@ -1,4 +1,6 @@
 """CI triage under the server, against the stand-in."""
+import re
+
 import pytest
 
 from standin.actions import Actions, Outcome
@@ -64,12 +66,12 @@ class Scene:
         self.actions.finish(run, jobs)
         self.settle()
 
-    def break_base(self, name, message="Change the sum"):
+    def break_base(self, name, message="Change the sum", failure=ASSERTION):
         """A commit that fails, and fails again if it is run again."""
         commit = self.origin.commit(MAIN, {name: "bad\n"}, message)
-        run = self.test_base(ends(ASSERTION))
+        run = self.test_base(ends(failure))
         if run.conclusion is None:
-            self.finish(run, ends(ASSERTION))
+            self.finish(run, ends(failure))
         return commit
 
     def say(self, pull, text, login="maintainer"):
@@ -78,6 +80,9 @@ class Scene:
 
     def proposals(self, kind):
         return [pull for pull in self.hosted.pulls if pull.head.startswith(f"mergebot/{kind}")]
+
+    def has_jobs_left(self):
+        return any(count for name, count in self.server.metrics().items() if name.startswith("mergebot_jobs{"))
 
     @property
     def audit(self):
@@ -147,8 +152,12 @@ def test_a_good_pull_request_gets_past_three_failures_that_are_not_its_own(scene
     scene.finish(run, ends())
     assert "no longer holds" in finding(pull)
 
-    for login in ("colleague", "expert"):
-        hosted.approve(pull.number, login)
+    # The code owner and the hold each stop it alone.
+    hosted.approve(pull.number, "colleague")
+    scene.say(pull, "/unhold", "author")
+    assert not pull.merged
+    scene.say(pull, "/hold", "author")
+    hosted.approve(pull.number, "expert")
     scene.settle()
     assert not pull.merged
     scene.say(pull, "/unhold", "author")
@@ -222,6 +231,62 @@ def test_a_pull_request_that_holds_the_base_is_run_again_when_that_recovers(scen
     scene.test_base(ends(), event="schedule")
 
     assert run.attempt == 2 and "running again" in finding(pull)
+
+
+def test_a_forks_pull_request_is_told_of_the_mended_base_but_not_updated(scene, origin):
+    pull = scene.start().open(fork="stranger/app")
+    head = origin.tip(pull.head)
+    scene.test_base(ends(OPENAI), event="schedule")
+    scene.test_pull(pull, ends(OPENAI))
+    assert "will be updated" not in finding(pull)
+
+    origin.commit(MAIN, {"mended.txt": "yes\n"})
+    scene.test_base(ends())
+
+    assert origin.tip(pull.head) == head and "is mended" in finding(pull) and "`/update`" in finding(pull)
+
+
+def test_a_kill_after_a_rerun_neither_loses_its_comment_nor_doubles_it(scene, github):
+    pull = scene.start().open()
+    scene.settle()
+    github.hang("POST", "rerun-failed-jobs", after=True)
+    run = scene.actions.run(scene.origin.tip(pull.head), pull.head, LOST, "pull_request")
+    scene.server.wait_for(lambda: run.attempt == 2)
+
+    scene.server.kill()
+    scene.server.start().settle()
+
+    assert run.attempt == 2 and "lost communication" in finding(pull) and "running again" in finding(pull)
+
+
+def test_a_token_without_a_permission_leaves_no_job_behind(scene, github):
+    pull = scene.start().open()
+    for name in ("annotations", "logs", "runs"):
+        github.fail("GET", f"/{name}$", status=403, times=100, body={"message": "Resource not accessible"},
+                    headers={"x-accepted-github-permissions": f"{name}=read"})
+        scene.test_pull(pull, ends(ASSERTION))
+        assert not scene.has_jobs_left() and f"permission {name}=read" in str(scene.server.log)
+
+    scene.say(pull, "/retest")
+
+    assert any("lacks the Actions permission" in comment.body for comment in pull.comments)
+
+
+def test_a_run_of_a_commit_that_was_pushed_away_is_passed_over(scene):
+    scene.start().actions.run("1" * 40, MAIN, ends(ASSERTION))
+
+    assert scene.test_base(LOST).attempt == 2 and not scene.has_jobs_left()
+
+
+def test_a_log_stays_text_in_a_block_and_in_a_revert(scene, origin):
+    hostile = " @acme/everyone closes #1 [skip ci]"
+    scene.start().test_pull(scene.open(), ends(REPLICATE + hostile, "4.52.1"))
+    scene.break_base("bad.txt", failure=ASSERTION + hostile)
+
+    block, revert = scene.proposals("")
+    for pull in (block, revert):
+        prose = re.sub(r"(`+).*?\1", "", pull.body, flags=re.DOTALL) + pull.title + origin.message(pull.head)
+        assert "everyone" in pull.body and not re.search(r"@acme|closes #1|\[skip ci]", prose)
 
 
 def test_a_green_check_where_nothing_waits_costs_no_call(scene, github):
@@ -305,26 +370,68 @@ def test_opted_in_reverts_land_within_the_quota_and_never_undo_a_revert(scene, o
     assert scene.proposals("revert")[-1].state == "open" and "revert.per-day" in scene.audit
 
 
-def test_an_opted_in_revert_waits_for_the_required_checks(scene, hosted, origin):
+@pytest.mark.parametrize("is_delivered", [True, False])
+def test_an_opted_in_revert_waits_for_the_required_checks(scene, hosted, origin, is_delivered):
     hosted.protect(MAIN, checks=["ci"])
     scene.start("revert: {culprit: revert}\n").break_base("bad.txt")
     [revert] = scene.proposals("revert")
     assert not revert.merged
 
+    if not is_delivered:
+        scene.server.stop()
     hosted.set_status(origin.tip(revert.head), "ci", "success")
+    if not is_delivered:
+        scene.server.start()
     scene.settle()
 
     assert revert.merged and origin.read(MAIN, "bad.txt") is None
 
 
-def test_a_whole_forward_merge_is_never_reverted(scene, origin):
+def test_a_revert_that_is_only_proposed_does_not_land_later_though_a_newer_branch_waits_for_it(scene, origin):
     scene.start("revert: {culprit: revert}\n")
+    culprit = origin.commit(MAIN, {"bad.txt": "bad\n"})
+    origin.commit("branch-26.02", {"new.txt": "new\n"}, start=MAIN)
+    scene.finish(scene.test_base(ends(ASSERTION, "4.51.4")), ends(ASSERTION, "4.51.4"))
+
+    scene.test_base(ends(), workflow="Docs")
+
+    assert origin.tip(MAIN) == culprit and [pull.state for pull in scene.proposals("revert")] == ["open"]
+
+
+def test_a_rerun_that_fails_in_another_way_lands_no_revert(scene, origin):
+    scene.start("revert: {culprit: revert}\n")
+    tip = origin.commit(MAIN, {"fine.txt": "fine\n"})
+
+    scene.finish(scene.test_base(ends(ASSERTION)), ends(OPENAI))
+
+    assert origin.tip(MAIN) == tip and "room for another cause" in scene.audit
+
+
+def test_no_revert_lands_unasked_on_an_older_branch_that_has_a_copy_of_the_change(scene, origin):
+    scene.start("revert: {culprit: revert}\n")
+    culprit = origin.commit(MAIN, {"bad.txt": "bad\n"})
+    scene.settle()
+    copy = origin.commit("branch-25.10", {"bad.txt": "bad\n"}, f"Copy it\n\n(cherry picked from commit {culprit})")
+    run = scene.actions.run(culprit, MAIN, ends(ASSERTION))
+    scene.settle()
+
+    scene.finish(run, ends(ASSERTION))
+
+    assert origin.tip("branch-25.10") == copy and "an older branch holds" in scene.audit
+
+
+def test_a_whole_forward_merge_is_never_reverted_and_costs_no_quota(scene, origin):
+    scene.start("revert: {culprit: revert, per-day: 1}\n")
     origin.commit("branch-25.10", {"fix.txt": "fixed\n"})
     merge = origin.merge(MAIN, "branch-25.10")
 
     scene.finish(scene.test_base(ends(ASSERTION)), ends(ASSERTION))
 
     assert origin.tip(MAIN) == merge and not scene.proposals("") and "it is not reverted" in scene.audit
+    origin.commit(MAIN, {"mended.txt": "yes\n"})
+    scene.test_base(ends())
+    scene.break_base("bad.txt")
+    assert origin.read(MAIN, "bad.txt") is None
 
 
 @pytest.mark.parametrize("settings", ["triage: {logs: off}\n", "triage: {reruns: many}\n"])

@@ -9,10 +9,10 @@
 #include "rules/triage/words.h"
 
 /* The prefixes of the notes, and what follows each. */
-#define MB_NOTE_PULL MB_TRIAGE_NOTES "pull/"       /* a number: the runs that were looked into */
+#define MB_NOTE_PULL MB_TRIAGE_NOTES "pull/"       /* a number: the runs that were looked into, or a draft comment */
 #define MB_NOTE_TOLD MB_TRIAGE_DUE "pull/"         /* a number: its comment has a finding; what it waits for */
 #define MB_NOTE_RUN MB_TRIAGE_NOTES "run/"         /* an id: how far a branch's run was looked into */
-#define MB_NOTE_SUSPECT MB_TRIAGE_NOTES "suspect/" /* an id: the run's first attempt that was unexplained */
+#define MB_NOTE_SUSPECT MB_TRIAGE_NOTES "suspect/" /* an id: the run's first unexplained attempt, and how it failed */
 #define MB_NOTE_REVERT MB_TRIAGE_NOTES "revert/"   /* a commit: when its revert was let land */
 #define MB_NOTE_LANDING MB_TRIAGE_DUE "revert/"    /* a commit: that revert waits for its checks */
 
@@ -75,6 +75,9 @@ bool mb_triage_find(const MbTriage *triage, MbRunsToCompare runs, MbFinding *fin
 
 bool mb_triage_rerun(const MbTriage *triage, const MbRun *run, GString *action, GError **error);
 
+/* Returns what that adds if the forge agrees. */
+char *mb_triage_describe_rerun(const MbTriage *triage, const MbRun *run);
+
 /* Returns the rule that @finding calls for; NULL if there is none. */
 MbPinRule *mb_triage_make_rule(const MbFinding *finding);
 
@@ -109,6 +112,7 @@ bool mb_triage_pull(MbTriage *triage, const MbPull *pull, const GPtrArray *runs,
 /* Adds that the base has to pass @run's workflow; with a @rule, at a commit that has that pin. */
 void mb_triage_add_wait(json_t *waits, const MbRun *run, const MbPinRule *rule);
 
-/* If all @waits are over, updates @pull and stores the comment that says so; else stores NULL. */
+/* If all @waits are over, updates @pull unless it is a fork's, and stores the comment that says so; else stores NULL.
+ */
 bool mb_triage_end_waits(MbTriage *triage, const MbPull *pull, const GPtrArray *runs, const json_t *waits, char **words,
                          GError **error);

@@ -1,6 +1,7 @@
 /* The failed runs of a pull request, and the one comment that tells of them. */
 #include <inttypes.h>
 
+#include "bot/forge/rest.h"
 #include "bot/git/history.h"
 #include "bot/jobs/comment.h"
 #include "bot/jobs/gate/update.h"
@@ -14,6 +15,7 @@ typedef struct {
     MbTriage *triage;
     const MbPull *pull;
     char *subject;   /* for the audit log */
+    char *seen_name; /* of its MB_NOTE_PULL */
     GPtrArray *runs; /* borrows its own MbRuns */
     MbOid fork;      /* where it leaves its base; none unless its head is a branch of this repository */
     GString *comment;
@@ -25,6 +27,7 @@ typedef struct {
 static void clear_look(Look *look)
 {
     g_free(look->subject);
+    g_free(look->seen_name);
     g_ptr_array_unref(look->runs);
     g_string_free(look->comment, true);
     json_decref(look->waits);
@@ -89,6 +92,16 @@ static bool pin(Look *look, const MbRun *run, const MbPinRule *rule, GString *ac
     return true;
 }
 
+/* A run that has started again no longer shows its failure, so after a kill the comment comes from this draft. */
+static bool rerun(const Look *look, const MbRun *run, const MbFinding *finding, GString *action, GError **error)
+{
+    g_autofree char *words = mb_triage_describe_rerun(look->triage, run);
+    g_autofree char *section = mb_triage_tell(&finding->failure, words);
+    g_autoptr(json_t) note = json_pack("{s:s, s:o}", "digest", "", "draft", mb_rest_text(section));
+    return mb_triage_write_note(look->triage, look->seen_name, note, error) &&
+           mb_triage_rerun(look->triage, run, action, error);
+}
+
 static bool act(Look *look, MbRunsToCompare runs, const MbFinding *finding, GError **error)
 {
     MbTriage *triage = look->triage;
@@ -104,12 +117,13 @@ static bool act(Look *look, MbRunsToCompare runs, const MbFinding *finding, GErr
         return true;
 
     g_autoptr(GString) action = g_string_new(plan.why);
-    if ((plan.step == MB_STEP_RERUN && !mb_triage_rerun(triage, runs.red, action, error)) ||
+    if ((plan.step == MB_STEP_RERUN && !rerun(look, runs.red, finding, action, error)) ||
         (plan.step == MB_STEP_PIN && rule && !pin(look, runs.red, rule, action, error)))
         return false;
     if (plan.step == MB_STEP_AWAIT_BASE) {
         mb_triage_add_wait(look->waits, runs.red, NULL);
-        g_string_append(action, "This pull request will be updated once the base is green again.");
+        g_string_append(action, pull->is_from_fork ? "Once the base is green again, comment `/update` to merge it in."
+                                                   : "This pull request will be updated once the base is green again.");
     }
     g_autofree char *section = mb_triage_tell(&finding->failure, action->str);
     if (look->findings++ < MOST_FINDINGS)
@@ -141,18 +155,6 @@ static bool look_into(Look *look, const MbRun *run, GError **error)
            (!finding.diagnosis || act(look, runs, &finding, error));
 }
 
-static bool look_into_all(Look *look, GError **error)
-{
-    if (!find_fork_point(look, error))
-        return false;
-    for (guint i = 0; i < look->runs->len; i++) {
-        const MbRun *run = look->runs->pdata[i];
-        if (run->outcome == MB_CI_RED && !look_into(look, run, error))
-            return false;
-    }
-    return true;
-}
-
 static MbCi sum_up(const GPtrArray *runs)
 {
     MbCi verdict = MB_CI_NONE;
@@ -163,6 +165,23 @@ static MbCi sum_up(const GPtrArray *runs)
         verdict = MAX(verdict, outcome);
     }
     return verdict;
+}
+
+/* @draft is what a killed round had yet to say, or NULL. */
+static bool look_into_all(Look *look, const char *draft, GError **error)
+{
+    if (!find_fork_point(look, error))
+        return false;
+    for (guint i = 0; i < look->runs->len; i++) {
+        const MbRun *run = look->runs->pdata[i];
+        if (run->outcome == MB_CI_RED && !look_into(look, run, error))
+            return false;
+    }
+    if (draft && look->findings == 0 && sum_up(look->runs) == MB_CI_PENDING) {
+        g_string_append(look->comment, draft);
+        look->findings++;
+    }
+    return true;
 }
 
 static bool keep_comment(const Look *look, const char *text, GError **error)
@@ -216,6 +235,7 @@ bool mb_triage_pull(MbTriage *triage, const MbPull *pull, const GPtrArray *runs,
     g_auto(Look) look = { triage,
                           pull,
                           g_strdup_printf("#%" PRId64, pull->number),
+                          g_strdup_printf(MB_NOTE_PULL "%" PRId64, pull->number),
                           g_ptr_array_new(),
                           .comment = g_string_new(NULL),
                           .waits = json_array() };
@@ -225,9 +245,8 @@ bool mb_triage_pull(MbTriage *triage, const MbPull *pull, const GPtrArray *runs,
             !(run->trigger == MB_TRIGGER_PUSH && mb_triage_is_live(triage, run->branch)))
             g_ptr_array_add(look.runs, runs->pdata[i]);
     }
-    g_autofree char *seen_name = g_strdup_printf(MB_NOTE_PULL "%" PRId64, pull->number);
     g_autofree char *told_name = g_strdup_printf(MB_NOTE_TOLD "%" PRId64, pull->number);
-    g_autoptr(json_t) seen = mb_triage_read_note(triage, seen_name, error);
+    g_autoptr(json_t) seen = mb_triage_read_note(triage, look.seen_name, error);
     g_autoptr(json_t) told = seen ? mb_triage_read_note(triage, told_name, error) : NULL;
     g_autofree char *digest = told ? digest_runs(&look, error) : NULL;
     bool have_ended = false;
@@ -235,9 +254,10 @@ bool mb_triage_pull(MbTriage *triage, const MbPull *pull, const GPtrArray *runs,
         return false;
 
     bool is_new = g_strcmp0(mb_json_get_text(seen, "digest"), *digest ? digest : NULL) != 0;
-    if (!have_ended && ((is_new && !look_into_all(&look, error)) || !tell(&look, told_name, told, is_new, error) ||
+    if (!have_ended && ((is_new && !look_into_all(&look, mb_json_get_text(seen, "draft"), error)) ||
+                        !tell(&look, told_name, told, is_new, error) ||
                         (is_new && !end_waits(&look, told_name, told, &have_ended, error))))
         return false;
     g_autoptr(json_t) note = json_pack("{s:s}", "digest", look.is_deferred ? "" : digest);
-    return !is_new || mb_triage_write_note(triage, seen_name, *digest ? note : NULL, error);
+    return !is_new || mb_triage_write_note(triage, look.seen_name, *digest ? note : NULL, error);
 }

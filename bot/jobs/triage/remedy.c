@@ -6,17 +6,21 @@
 #include "rules/compat/impose.h"
 #include "rules/text.h"
 
+char *mb_triage_describe_rerun(const MbTriage *triage, const MbRun *run)
+{
+    return g_strdup_printf("The failed jobs are running again (re-run %u of at most %u).", run->attempt,
+                           triage->project->config->triage.reruns);
+}
+
 bool mb_triage_rerun(const MbTriage *triage, const MbRun *run, GString *action, GError **error)
 {
     g_autofree char *refusal = NULL;
     if (!mb_forge_rerun(triage->project->forge, run, &refusal, error))
         return false;
     g_autofree char *why = refusal ? mb_text_prose(refusal) : NULL;
-    if (why)
-        g_string_append_printf(action, "It was not run again: %s.", why);
-    else
-        g_string_append_printf(action, "The failed jobs are running again (re-run %u of at most %u).", run->attempt,
-                               triage->project->config->triage.reruns);
+    g_autofree char *words =
+        why ? g_strdup_printf("It was not run again: %s.", why) : mb_triage_describe_rerun(triage, run);
+    g_string_append(action, words);
     return true;
 }
 

@@ -47,6 +47,9 @@ bool mb_retest(MbProject *project, MbOid commit, char **words, GError **error)
         if (run->outcome >= MB_CI_PENDING && is_of_any(run, pulls) && !retest_run(project->forge, run, text, error))
             return false;
     }
+    if (runs->len == 0)
+        g_string_append(text, "mergebot sees no workflow run of this commit. If there is one, its token lacks the "
+                              "Actions permission.");
     *words = g_strdup(text->len > 0 ? g_strchomp(text->str) : "No workflow run has failed on this commit.");
     return true;
 }

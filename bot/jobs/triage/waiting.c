@@ -58,13 +58,19 @@ bool mb_triage_end_waits(MbTriage *triage, const MbPull *pull, const GPtrArray *
     if (!is_over)
         return true;
 
+    g_autofree char *base = mb_text_code(pull->base);
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "What this pull request failed on is mended on %s", base);
+    /* A stranger's log does not get the bot to make a commit. */
+    if (pull->is_from_fork) {
+        *words =
+            g_strconcat(text->str, ". Comment `/update` to merge that in, or `/retest` if it is in already.", NULL);
+        return true;
+    }
     g_auto(MbAnswer) answer = { 0 };
     if (!mb_update_pull(triage->project, pull, &answer, error))
         return false;
-    g_autofree char *base = mb_text_code(pull->base);
     g_autofree char *why = answer.reason ? mb_text_prose(answer.reason) : NULL;
-    g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "What this pull request failed on is mended on %s", base);
     if (answer.kind == MB_ANSWER_DONE)
         g_string_append(text, ", which has been merged into it.");
     else
