@@ -71,11 +71,11 @@ unit check: export G_SLICE := always-malloc
 unit: $(UNIT_TESTS)
 	@for test in $^; do $$test || exit 1; done
 
-# One worker more than there are cores: the one that has the Gitea tests mostly waits.
+# One worker more than there are cores: many tests wait, above all those of Gitea.
 check: export GITHUB_WEBHOOK_EXAMPLES := $(abspath $(WEBHOOK_EXAMPLES))
 check: $(BUILD)/mergebot $(BUILD)/tests/bench/ask_registry unit
 	MERGEBOT=$(abspath $<) GITHUB_OPENAPI=$(abspath $(OPENAPI)) $(PYTHON) -m pytest -q -rfEs -n $$(($(JOBS) + 1)) \
-		--dist loadgroup $(PYTEST_ARGS)
+		$(PYTEST_ARGS)
 
 $(OPENAPI): tests/standin/routes.py tests/standin/rest_actions.py tests/standin/contract.py
 	@mkdir -p $(@D)

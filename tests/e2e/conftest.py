@@ -5,6 +5,7 @@ import pytest
 
 from standin import GitHub
 from support.bot import Bot
+from support.gitea import MISSING, PROGRAM, Gitea
 from support.repo import Repo
 from support.server import Server
 
@@ -68,3 +69,16 @@ def server(tmp_path, github):
     server.env["MERGEBOT_FORGE"] = "github"
     yield server
     server.stop()
+
+
+@pytest.fixture(scope="session")
+def gitea():
+    """A real Gitea. Each test makes an organisation of its own there."""
+    if not PROGRAM:
+        pytest.skip(MISSING)
+    gitea = Gitea(PROGRAM)
+    try:
+        gitea.start()
+        yield gitea
+    finally:
+        gitea.close()

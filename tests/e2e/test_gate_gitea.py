@@ -3,20 +3,12 @@ import base64
 
 import pytest
 
-from support.gitea import MISSING, PROGRAM, Gitea
 from support.server import SECRET, Server
-
-pytestmark = [pytest.mark.skipif(not PROGRAM, reason=MISSING), pytest.mark.xdist_group("gitea")]
 
 
 @pytest.fixture
-def project(tmp_path):
-    gitea = Gitea(PROGRAM)
-    try:
-        gitea.start()
-        yield gitea.create_project(tmp_path / "clone.git")
-    finally:
-        gitea.close()
+def project(gitea, tmp_path):
+    return gitea.create_project(tmp_path / "clone.git")
 
 
 @pytest.fixture

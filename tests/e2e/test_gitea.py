@@ -2,26 +2,13 @@
 import pytest
 
 from support.bot import Bot
-from support.gitea import MISSING, PROGRAM, Gitea
 from support.index import Index
 from support.server import SECRET, Server
-
-pytestmark = [pytest.mark.skipif(not PROGRAM, reason=MISSING), pytest.mark.xdist_group("gitea")]
 
 OLD, NEW, MAIN = "release/1.0", "release/2.0", "main"
 SUCCESS = "**SUCCESS** - auto-merge"
 PAUSE = {"MERGEBOT_PAUSE_MS": "300"}  # Gitea's background checks take real time
 SETTINGS = "branches: {last: main, flow: chain}\nforward: {labels: [Forward, needs care]}\n"
-
-
-@pytest.fixture(scope="module")
-def gitea():
-    gitea = Gitea(PROGRAM)
-    try:
-        gitea.start()
-        yield gitea
-    finally:
-        gitea.close()
 
 
 @pytest.fixture

@@ -1,11 +1,6 @@
 """`mergebot revert` against a real Gitea."""
-import pytest
-
 from support.bot import Bot
-from support.gitea import MISSING, PROGRAM
-from test_gitea import MAIN, NEW, OLD, PAUSE, gitea, project  # noqa: F401 (fixtures)
-
-pytestmark = [pytest.mark.skipif(not PROGRAM, reason=MISSING), pytest.mark.xdist_group("gitea")]
+from test_gitea import MAIN, NEW, OLD, PAUSE, project  # noqa: F401 (a fixture)
 
 
 def test_a_rebased_pull_request_is_reverted_on_one_branch_and_a_squash_keeps_it_there(project, tmp_path):  # noqa: F811

@@ -3,11 +3,8 @@ import json
 
 import pytest
 
-from support.gitea import MISSING, PROGRAM, Gitea
 from support.index import Index
 from support.server import Server, request, wait_for
-
-pytestmark = [pytest.mark.skipif(not PROGRAM, reason=MISSING), pytest.mark.xdist_group("gitea")]
 
 WORKFLOW = "on:\n  push: {branches: [main]}\n  pull_request:\njobs:\n  test:\n    runs-on: x\n    steps: [run: make]\n"
 FAILURE = ["Traceback (most recent call last):",
@@ -40,28 +37,20 @@ class Runner:
 
 
 @pytest.fixture
-def gitea():
-    gitea = Gitea(PROGRAM)
-    settings = gitea.directory / "app.ini"
-    settings.write_text(settings.read_text().replace("[actions]\nENABLED = false", "[actions]\nENABLED = true"))
-    try:
-        gitea.start()
-        yield gitea
-    finally:
-        gitea.close()
+def project(gitea, tmp_path):
+    return gitea.create_project(tmp_path / "clone.git")
 
 
 @pytest.fixture
-def server(gitea, tmp_path):
+def server(gitea, project, tmp_path):
     with Index(tmp_path) as index:
-        server = Server(tmp_path / "server", gitea.url, gitea.tokens["mergebot"], "org1")
+        server = Server(tmp_path / "server", gitea.url, gitea.tokens["mergebot"], project.owner)
         server.env |= index.env | {"MERGEBOT_RECONCILE": "off"}
         yield server
         server.stop()
 
 
-def test_a_moved_dependency_is_blocked_once_the_bot_may_list_runs(gitea, server, tmp_path):
-    project = gitea.create_project(tmp_path / "clone.git")
+def test_a_moved_dependency_is_blocked_once_the_bot_may_list_runs(gitea, project, server):
     project.git.commit("main", {".github/workflows/ci.yml": WORKFLOW, "mergebot.yml": "", "requirements.txt": "demo\n"})
     project.git.commit("topic", {"fix.txt": "fixed\n"}, start="main")
     project.push("main", "topic")

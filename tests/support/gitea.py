@@ -46,8 +46,6 @@ TYPE = channel
 BATCH_LENGTH = 1
 [webhook]
 ALLOWED_HOST_LIST = loopback
-[actions]
-ENABLED = false
 [cron.update_checker]
 ENABLED = false
 [picture]
