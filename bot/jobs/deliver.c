@@ -5,11 +5,13 @@
  * 3. The merge call is made only when the forge says that the rules are met: for a bot that may bypass them, it would
  *    go through regardless.
  * 4. Where a push would not count as merging the pull request, the forge is asked to fast-forward to the same commit.
+ * 5. A pull request that is on hold does not land.
  */
 #include "bot/jobs/deliver.h"
 
 #include "bot/git/history.h"
 #include "bot/git/merge.h"
+#include "bot/jobs/gate/hold.h"
 #include "rules/chain/messages.h"
 #include "rules/resolve/release_only.h"
 #include "rules/text.h"
@@ -317,6 +319,17 @@ static bool land_ready(Delivery *d, GError **error)
            report_landed(d, commit, error);
 }
 
+static bool land_unless_held(Delivery *d, const MbPull *pull, GError **error)
+{
+    bool is_held = false;
+    if (!mb_hold_read(d->project, pull, &is_held, error))
+        return false;
+    if (!is_held)
+        return land_ready(d, error);
+    return (d->way != MB_WAY_QUEUE || d->project->dry_run || mb_forge_dequeue_pull(d->project->forge, pull, error)) &&
+           wait_for(d, "its hold to be lifted");
+}
+
 static bool land_when_allowed(Delivery *d, bool may_lag, GError **error)
 {
     MbProposal *proposal = d->proposal;
@@ -335,7 +348,7 @@ static bool land_when_allowed(Delivery *d, bool may_lag, GError **error)
         return start_over(d, proposal->head);
     switch (mb_oid_equal(pull->head_commit, proposal->head_tip) ? pull->readiness : MB_READINESS_UNKNOWN) {
     case MB_READINESS_READY:
-        return land_ready(d, error);
+        return land_unless_held(d, pull, error);
     case MB_READINESS_BEHIND:
     case MB_READINESS_CONFLICT:
         if (may_lag && !proposal->has_people)
@@ -347,7 +360,7 @@ static bool land_when_allowed(Delivery *d, bool may_lag, GError **error)
         /* A queue never takes what its rules forbid, and the forge may call a pull request blocked by the queue itself.
          */
         if (d->way == MB_WAY_QUEUE)
-            return land_ready(d, error);
+            return land_unless_held(d, pull, error);
         break;
     case MB_READINESS_UNKNOWN:
         break;
@@ -408,7 +421,11 @@ static bool deliver(Delivery *d, GError **error)
     if (!choose_way(d, false, error))
         return false;
     bool is_draft = proposal->pull && proposal->pull->is_draft;
-    if (d->way == MB_WAY_PUSH && !proposal->has_people && !is_draft) {
+    bool lands_now = d->way == MB_WAY_PUSH && !proposal->has_people && !is_draft;
+    bool is_held = false;
+    if (lands_now && proposal->pull && !mb_hold_read(d->project, proposal->pull, &is_held, error))
+        return false;
+    if (lands_now && !is_held) {
         bool refused = false;
         if (!land_now(d, &refused, error))
             return false;

@@ -107,14 +107,16 @@ static GPtrArray *pick_checks(GHashTable *checks, MbCi state)
     return names;
 }
 
-/* A licence bot answers before the tests have even started. */
+/* A licence bot answers before the tests have even started. The base's own may be running still, or red. */
 static void expect_usual_check(const MbCheckFacts *facts, GPtrArray *lacks)
 {
     g_autoptr(GPtrArray) usual = pick_checks(facts->usual, MB_CI_GREEN);
+    g_ptr_array_extend_and_steal(usual, pick_checks(facts->usual, MB_CI_PENDING));
+    g_ptr_array_extend_and_steal(usual, pick_checks(facts->usual, MB_CI_RED));
     for (guint i = 0; i < usual->len; i++)
         if (has_passed(facts->checks, usual->pdata[i]))
             return;
-    add_list(lacks, "As `gate.checks` names none, one of the checks that passed on the base:", usual);
+    add_list(lacks, "As `gate.checks` names none, one of the checks that run on the base:", usual);
 }
 
 void mb_verdict_on_checks(const MbCheckFacts *facts, GPtrArray *lacks)

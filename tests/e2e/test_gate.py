@@ -3,6 +3,7 @@ import subprocess
 
 import pytest
 
+from standin.actions import Actions, Outcome
 from support.server import SECRET
 
 OLD, MAIN = "branch-25.10", "branch-25.12"
@@ -176,7 +177,7 @@ def test_the_label_counts_from_a_writer_and_comes_off_when_it_does_not(scene, ho
     assert scene.pull.merged
 
 
-def test_a_new_base_a_push_in_the_same_second_or_taking_the_label_off_ends_the_request(scene, hosted, origin):
+def test_a_new_base_a_push_in_the_same_second_taking_the_label_off_or_closing_ends_the_request(scene, hosted, origin):
     scene.start(ready=False).say("/merge")
     origin.branch("staging", MAIN)
     hosted.retarget(1, "staging")
@@ -193,6 +194,13 @@ def test_a_new_base_a_push_in_the_same_second_or_taking_the_label_off_ends_the_r
     hosted.seconds_per_deed = 0
     scene.say("/merge")
     assert "in the same second" in scene.status
+
+    hosted.seconds_per_deed = 2
+    hosted.add_label(1, "automerge")
+    scene.settle()
+    hosted.close_pull(1)
+    scene.settle()
+    assert "it was closed" in scene.status and scene.pull.labels == []
 
 
 def test_the_bots_update_keeps_consent_and_approvals_and_it_bypasses_no_rule(scene, github, hosted, origin, server):
@@ -295,3 +303,60 @@ def test_events_cost_nothing_where_nothing_waits(scene, github):
     scene.make_ready()
     scene.say("No command here")
     assert (len(github.requests), len(github.git_requests)) == before
+
+
+def test_forward_lands_nothing_that_is_on_hold(scene, hosted, origin):
+    hosted.protect(MAIN, reviews=1)
+    scene.start()
+    fix = origin.commit(OLD, {"old.txt": "fix\n"})
+    hosted.notice()
+    scene.settle()
+    scene.pull = hosted.pulls[-1]
+    scene.say("/hold")
+    hosted.add_comment(scene.pull.number, "/unhold", "reader")
+    scene.make_ready()
+    scene.pull, forward = hosted.open_pull("topic", OLD, "Another", author="author"), scene.pull
+    scene.say("/forward")
+    assert not origin.contains(MAIN, fix) and "its hold to be lifted" in scene.said[-1]
+
+    hosted.unprotect(MAIN)
+    hosted.add_label(forward.number, "hold")
+    forward.comments.clear()
+    scene.say("/forward")
+    assert not origin.contains(MAIN, fix)
+
+
+def test_a_hold_takes_a_forward_out_of_the_merge_queue(scene, hosted, origin):
+    hosted.protect(MAIN, queue=True)
+    scene.start()
+    origin.commit(OLD, {"old.txt": "fix\n"})
+    hosted.notice()
+    scene.settle()
+    [scene.pull] = hosted.book.queue
+    scene.say("/hold")
+    assert hosted.book.queue == []
+    scene.say("/unhold")
+    assert hosted.book.queue == [scene.pull]
+
+
+def test_a_newer_branch_does_not_flow_into_an_older_one_outside_the_chain(scene, hosted, origin):
+    origin.branch("branch-25.08", OLD)
+    settings = f"forward: {{preview: off}}\nbranches: {{list: [{OLD}, {MAIN}]}}\n"
+    scene.start({"mergebot.yml": settings}, ready=False)
+    scene.pull = hosted.open_pull("topic", "branch-25.08", "Backwards", author="author")
+    scene.make_ready()
+    scene.say("/merge")
+    assert not scene.pull.merged and "never merged into an older one" in scene.status
+
+
+def test_a_workflow_whose_next_job_has_no_check_yet_is_waited_for(scene, hosted):
+    scene.start()
+    with Actions(hosted) as actions:
+        run = actions.run(scene.pull.head_sha, "topic", {"lint": Outcome("success"), "gpu": Outcome(None)})
+        del hosted.check_runs[scene.pull.head_sha]["gpu"]
+        scene.say("/merge")
+        assert not scene.pull.merged and "yet to pass: `CI`" in scene.status
+
+        actions.finish(run, {"gpu": Outcome("success")})
+        scene.settle()
+        assert scene.pull.merged

@@ -146,7 +146,10 @@ TEST(no_verdict_from_the_tests_is_not_green)
         { "", "", "", "none has passed" },
         { "test:skipped", "", "", "none has passed" },
         { "test:success deploy:skipped", "", "test:success deploy:success", "" },
-        { "licence:success", "", "test:success", "passed on the base: `test`" },
+        { "licence:success", "", "test:success", "run on the base: `test`" },
+        { "licence:success", "", "test:pending", "run on the base: `test`" },
+        { "licence:success", "", "test:failure", "run on the base: `test`" },
+        { "test:success", "", "test:failure deploy:success", "" },
         { "test:success lint:failure docs:cancelled", "", "", "failed: `lint`.Checks that have yet to pass: `docs`" },
         { "test:success gpu:skipped", "Test gpu", "", "yet to pass: `gpu`." },
     };

@@ -31,7 +31,7 @@ static bool check_unchanged(MbLook *look, const MbPull *now, GError **error)
     const char *label = look->project->config->gate.label;
     look->outcome.has_changed =
         now->state != MB_PULL_OPEN || now->is_draft || !mb_oid_equal(now->head_commit, seen->head_commit) ||
-        !g_str_equal(now->base, seen->base) || mb_look_find_hold_label(look, now) ||
+        !g_str_equal(now->base, seen->base) || mb_hold_find_label(look->project->config, now) ||
         mb_look_has_unheard(look, comments) || (!look->memory->wish.comment && !mb_names_find(now->labels, label));
     return true;
 }
@@ -154,17 +154,32 @@ static bool tell(MbLook *look, const char *text, GError **error)
     return !text || mb_comment_keep(look->project->forge, look->pull, text, MB_GATE_MARKER, error);
 }
 
+/* The bot puts its own pull requests into the queue without a wish. */
+static bool dequeue_own(const MbLook *look, GError **error)
+{
+    MbForge *forge = look->project->forge;
+    g_auto(MbProtection) rules = { 0 };
+    return mb_forge_read_protection(forge, look->pull->base, false, &rules, error) &&
+           (!(rules.rules & MB_RULE_MERGE_QUEUE) || mb_forge_dequeue_pull(forge, look->pull, error));
+}
+
 static bool judge(MbLook *look, GPtrArray *lacks, GError **error)
 {
     MbGateMemory *memory = look->memory;
     const MbPull *pull = look->pull;
     if (pull->state == MB_PULL_MERGED)
         g_ptr_array_set_size(memory->holders, 0);
-    memory->has_hold_label = mb_look_find_hold_label(look, pull) != NULL;
+    memory->has_hold_label = mb_hold_find_label(look->project->config, pull) != NULL;
     if (pull->state != MB_PULL_OPEN) {
         const char *ending = pull->state == MB_PULL_MERGED ? "**Merged.**" : "**Not merging:** it was closed.";
+        const char *label = mb_names_find(pull->labels, look->project->config->gate.label);
+        if (memory->wish.asker && label && pull->state == MB_PULL_CLOSED &&
+            !mb_forge_remove_label(look->project->forge, pull, label, error))
+            return false;
         return !memory->wish.asker || mb_look_end_wish(look, g_strdup(ending), error);
     }
+    if (mb_gate_memory_is_held(memory) && mb_pull_is_bots(pull, "") && !dequeue_own(look, error))
+        return false;
     return mb_look_review_wish(look, error) &&
            (!memory->wish.asker || (mb_look_save(look, error) && mb_repo_use_scratch(look->project->repo, error) &&
                                     pursue_wish(look, lacks, error)));
@@ -194,8 +209,7 @@ bool mb_gate_look(MbProject *project, const MbChain *chain, int64_t number, MbGa
     bool was_held = mb_gate_memory_is_held(memory);
     g_autoptr(GError) fault = NULL;
     if (run(&look, number, &fault)) {
-        look.outcome.wants_sync |=
-            was_held && !mb_gate_memory_is_held(memory) && mb_pull_is_bots(look.pull, "forward/");
+        look.outcome.wants_sync |= was_held && !mb_gate_memory_is_held(memory) && mb_pull_is_bots(look.pull, "");
         *outcome = look.outcome;
         return true;
     }

@@ -1,8 +1,10 @@
 /* Gathers the facts that rules/gate/verdict.h judges. */
+#include "bot/forge/runs.h"
 #include "bot/git/history.h"
 #include "bot/git/merge.h"
 #include "bot/git/tree.h"
 #include "bot/jobs/gate/look.h"
+#include "bot/jobs/survey.h"
 #include "rules/gate/verdict.h"
 #include "rules/text.h"
 
@@ -12,7 +14,7 @@ enum {
 
 static void find_stops(const MbLook *look, GPtrArray *lacks)
 {
-    const char *label = mb_look_find_hold_label(look, look->pull);
+    const char *label = mb_hold_find_label(look->project->config, look->pull);
     for (guint i = 0; i < look->memory->holders->len; i++) {
         g_autofree char *name = mb_text_code(look->memory->holders->pdata[i]);
         mb_reasons_add(lacks, "An `/unhold`: %s has put it on hold.", name);
@@ -128,13 +130,28 @@ static bool weigh_reviews(MbLook *look, MbOid base, const MbProtection *rules, G
     return weigh_owners(look, base, approvers, lacks, error);
 }
 
+/* On GitHub a job has no check until the jobs that it needs have ended, and a workflow that cannot start has none. */
+static bool add_workflows(const MbLook *look, GHashTable *checks, GError **error)
+{
+    MbForge *forge = look->project->forge;
+    if (mb_forge_get_kind(forge) == MB_FORGE_GITEA || mb_ci_sum(checks, NULL) != MB_CI_GREEN)
+        return true;
+    g_autoptr(GPtrArray) runs = mb_forge_list_runs(forge, look->pull->head_commit, error);
+    for (guint i = 0; runs && i < runs->len; i++) {
+        const MbRun *run = runs->pdata[i];
+        if (mb_run_is_of_pull(run, look->pull) && (run->outcome == MB_CI_PENDING || run->outcome == MB_CI_RED))
+            g_hash_table_insert(checks, g_strdup(run->name), GINT_TO_POINTER(run->outcome));
+    }
+    return runs != NULL;
+}
+
 /* The checks that the branch's rules name are left to the forge, which knows their patterns and who must report them.
  */
 static bool weigh_checks(const MbLook *look, MbOid base, const MbProtection *rules, GPtrArray *lacks, GError **error)
 {
     const GPtrArray *required = look->project->config->gate.checks;
     g_autoptr(GHashTable) checks = mb_forge_read_checks(look->project->forge, look->pull->head_commit, error);
-    if (!checks)
+    if (!checks || !add_workflows(look, checks, error))
         return false;
     g_autoptr(GHashTable) usual = NULL;
     if (required->len == 0 && !rules->checks && mb_ci_sum(checks, NULL) == MB_CI_GREEN &&
@@ -152,6 +169,18 @@ static bool shares_trail(const MbLink *link, GHashTable *commits)
     return false;
 }
 
+/* A version branch that is no link has only its number to go by. */
+static bool is_newer(const MbLook *look, guint index)
+{
+    int place = mb_chain_find(look->chain, look->pull->base);
+    if (place >= 0)
+        return (int)index > place;
+    const MbLink *link = look->chain->links->pdata[index];
+    const MbLink *first = look->chain->links->pdata[0];
+    MbNumber number = mb_survey_number(look->project->config, look->pull->base);
+    return mb_number_precedes(number, mb_number_is_set(link->number) ? link->number : first->number);
+}
+
 /* People forward by hand under any branch name, so it is the commits that tell. */
 static bool weigh_direction(const MbLook *look, MbOid base, bool *is_forward, GPtrArray *lacks, GError **error)
 {
@@ -163,14 +192,13 @@ static bool weigh_direction(const MbLook *look, MbOid base, bool *is_forward, GP
     for (guint i = 0; i < commits->len; i++)
         g_hash_table_add(ids, ((MbCommit *)commits->pdata[i])->id.hex);
 
-    int place = mb_chain_find(look->chain, look->pull->base);
     *is_forward = mb_pull_is_bots(look->pull, "forward/");
     for (guint i = 0; i < look->chain->links->len; i++) {
         const MbLink *link = look->chain->links->pdata[i];
-        if ((int)i == place || !shares_trail(link, ids))
+        if (g_str_equal(link->name, look->pull->base) || !shares_trail(link, ids))
             continue;
         g_autofree char *name = mb_text_code(link->name);
-        if (place >= 0 && (int)i > place)
+        if (is_newer(look, i))
             mb_reasons_add(lacks, "A head without the commits of %s: a newer branch is never merged into an older one.",
                            name);
         else

@@ -49,14 +49,6 @@ bool mb_look_note_writer(MbLook *look, const char *login, GPtrArray *writers, GE
     return true;
 }
 
-const char *mb_look_find_hold_label(const MbLook *look, const MbPull *pull)
-{
-    for (guint i = 0; i < pull->labels->len; i++)
-        if (mb_names_find(look->project->config->gate.hold_labels, pull->labels->pdata[i]))
-            return pull->labels->pdata[i];
-    return NULL;
-}
-
 const char *mb_look_explain_unmergeable(const MbPull *pull)
 {
     MbStage stage = mb_marker_read(pull->body).stage;
@@ -70,7 +62,7 @@ const char *mb_look_explain_unmergeable(const MbPull *pull)
 bool mb_look_save(const MbLook *look, GError **error)
 {
     const MbGateMemory *memory = look->memory;
-    bool waits = memory->wish.asker || (mb_gate_memory_is_held(memory) && mb_pull_is_bots(look->pull, "forward/"));
+    bool waits = memory->wish.asker || (mb_gate_memory_is_held(memory) && mb_pull_is_bots(look->pull, ""));
     return look->hooks.save(look->hooks.data, memory,
                             waits && look->pull->state == MB_PULL_OPEN ? look->pull->head_commit : MB_NO_OID, error);
 }

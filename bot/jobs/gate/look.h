@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bot/jobs/gate/gate.h"
+#include "bot/jobs/gate/hold.h"
 #include "bot/jobs/gate/update.h"
 
 typedef struct {
@@ -29,9 +30,6 @@ bool mb_look_read_right(MbLook *look, const char *login, MbRight *right, GError 
 
 /* Adds a copy of @login to @writers if that is what it is. */
 bool mb_look_note_writer(MbLook *look, const char *login, GPtrArray *writers, GError **error);
-
-/* Lends a hold label that @pull has, or NULL. */
-const char *mb_look_find_hold_label(const MbLook *look, const MbPull *pull);
 
 /* Lends the sentence why this is no pull request for the gate to merge, or NULL. */
 const char *mb_look_explain_unmergeable(const MbPull *pull);
