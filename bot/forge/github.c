@@ -16,20 +16,6 @@ static json_t *list_statuses(MbForge *forge, MbOid commit, GError **error)
     return list(forge, path, error);
 }
 
-static bool collect_check_runs(void *runs, const MbReply *page, GError **error)
-{
-    return json_array_extend(runs, json_object_get(page->json, "check_runs")) == 0 ||
-           mb_reply_fail_nonsense(page, "a list of check runs", error);
-}
-
-static json_t *list_check_runs(MbForge *forge, MbOid commit, GError **error)
-{
-    g_autofree char *path = g_strconcat("/commits/", commit.hex, "/check-runs?filter=latest&per_page=100", NULL);
-    g_autoptr(json_t) runs = json_array();
-    g_autoptr(MbReply) reply = mb_rest_read_pages(forge->rest, path, collect_check_runs, runs, error);
-    return mb_reply_check(reply, error) ? g_steal_pointer(&runs) : NULL;
-}
-
 static json_t *list_issues(MbForge *forge, GError **error)
 {
     return list(forge, "/issues?state=open", error);
@@ -54,7 +40,7 @@ static const MbForgeOperations operations = {
     .merge_pull = mb_github_merge_pull,
     .enqueue_pull = mb_github_enqueue_pull,
     .list_statuses = list_statuses,
-    .list_check_runs = list_check_runs,
+    .list_check_runs = mb_github_list_check_runs,
     .list_issues = list_issues,
     .one_commit_query = "per_page=1",
 };

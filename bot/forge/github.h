@@ -21,6 +21,7 @@ bool mb_github_add_labels(MbForge *forge, const MbPull *pull, const GPtrArray *l
 bool mb_github_is_in_team(MbForge *forge, const char *organisation, const char *team, const char *login,
                           bool *is_member, GError **error);
 bool mb_github_list_deeds(MbForge *forge, const MbPull *pull, GPtrArray *deeds, GError **error);
+json_t *mb_github_list_check_runs(MbForge *forge, MbOid commit, GError **error);
 bool mb_github_remove_label(MbForge *forge, const MbPull *pull, const char *label, GError **error);
 bool mb_github_find_merged_number(MbForge *forge, MbOid commit, int64_t *number, GError **error);
 MbReply *mb_github_update_pull(MbForge *forge, const MbPull *pull, GError **error);

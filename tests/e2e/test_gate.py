@@ -4,6 +4,7 @@ import subprocess
 import pytest
 
 from standin.actions import Actions, Outcome
+from standin.model import CheckRun
 from support.server import SECRET
 
 OLD, MAIN = "branch-25.10", "branch-25.12"
@@ -359,4 +360,22 @@ def test_a_workflow_whose_next_job_has_no_check_yet_is_waited_for(scene, hosted)
 
         actions.finish(run, {"gpu": Outcome("success")})
         scene.settle()
+        assert scene.pull.merged
+
+
+def test_a_failure_counts_until_its_own_workflow_has_passed_in_a_later_run(scene, hosted):
+    scene.start()
+    checks = hosted.check_runs[scene.pull.head_sha] = {}
+    with Actions(hosted) as actions:
+        def play(workflow, conclusion):
+            run = actions.run(scene.pull.head_sha, "topic", {}, "pull_request", workflow)
+            checks[str(run.id)] = CheckRun("check", conclusion, run=run.id)
+
+        play("Labels", "failure")
+        play("Style", "success")
+        scene.say("/merge")
+        assert "failed: `check`" in scene.status
+
+        play("Labels", "success")
+        scene.make_ready()
         assert scene.pull.merged

@@ -59,6 +59,7 @@ class Review:
     commit: str
     submitted_at: str = field(repr=False)
     id: int = field(default_factory=new_id, repr=False)
+    run: int | None = None  # the workflow run that it is a job of
 
 
 @dataclass
@@ -95,6 +96,7 @@ class CheckRun:
     name: str
     conclusion: str | None  # None while it runs
     id: int = field(default_factory=new_id, repr=False)
+    run: int | None = None  # the workflow run that it is a job of
 
 
 @dataclass

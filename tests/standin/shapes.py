@@ -94,8 +94,8 @@ def check_run(repo: Repo, sha: str, item: CheckRun) -> Json:
             "output": {"annotations_count": 0, "annotations_url": f"{url}/annotations",
                        **dict.fromkeys(("title", "summary", "text"))},
             "pull_requests": [],
-            **dict.fromkeys(("external_id", "html_url", "details_url", "started_at", "completed_at", "check_suite",
-                             "app"))}
+            "html_url": f"{html_url(repo)}/actions/runs/{item.run}/job/{item.id}" if item.run else None,
+            **dict.fromkeys(("external_id", "details_url", "started_at", "completed_at", "check_suite", "app"))}
 
 
 def issue(repo: Repo, item: Issue) -> Json:
