@@ -2,7 +2,6 @@
 #include "bot/server/gate.h"
 
 #include "bot/jobs/gate/gate.h"
-#include "bot/jobs/survey.h"
 
 /* Notes, each followed by a pull request's number. */
 #define MEMORY "gate memory "
@@ -94,17 +93,13 @@ bool mb_visit_gate(const MbVisit *visit, GError **error)
 {
     MbProject *project = visit->project;
     const MbJob *job = visit->job;
-    g_autoptr(GError) fault = NULL;
-    g_autoptr(MbChain) chain = mb_project_read_config(project, &fault)
-                                   ? mb_survey_chain(project->repo, project->config, project->default_branch, &fault)
-                                   : NULL;
-    if (!chain && fault->code == MB_ERROR_CONFIG) { /* a sync reports it to the maintainers */
-        mb_visit_record(visit, "look at a pull request", "paused", fault->message, NULL);
-        return true;
-    }
-    if (!chain) {
-        g_propagate_error(error, g_steal_pointer(&fault));
+    g_autoptr(MbChain) chain = NULL;
+    g_autofree char *broken = NULL;
+    if (!mb_visit_survey(visit, &chain, &broken, error))
         return false;
+    if (!chain) { /* a sync reports it to the maintainers */
+        mb_visit_record(visit, "look at a pull request", "paused", broken, NULL);
+        return true;
     }
     g_autofree char *json = NULL;
     if (!read_note(visit->server, job, MEMORY, job->subject, &json, error))

@@ -11,19 +11,6 @@ enum {
     PAGE_SIZE = 500
 };
 
-void mb_visit_record(const MbVisit *visit, const char *what, const char *outcome, const char *reason, const char *url)
-{
-    mb_log_set_field("outcome", outcome);
-    mb_log_set_field("pull_request", url);
-    mb_log(MB_LOG_INFO, "%s: %s, %s", what, outcome, reason);
-    mb_log_set_field("outcome", NULL);
-    mb_log_set_field("pull_request", NULL);
-
-    g_autoptr(GError) error = NULL;
-    if (!mb_store_audit(visit->server->store, visit->job, what, outcome, reason, url, &error))
-        mb_log(MB_LOG_ERROR, "cannot write the audit log: %s", error->message);
-}
-
 static bool is_waiting(const MbStanding *standing)
 {
     for (guint i = 0; i < standing->hops->len; i++)

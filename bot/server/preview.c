@@ -1,19 +1,13 @@
 /* The server's side of a preview: whether one is due, and its record. */
 #include "bot/jobs/preview.h"
-#include "bot/jobs/survey.h"
 #include "bot/server/server.h"
 
 bool mb_visit_preview(const MbVisit *visit, GError **error)
 {
     MbProject *project = visit->project;
-    g_autoptr(GError) fault = NULL;
-    g_autoptr(MbChain) chain = mb_project_read_config(project, &fault)
-                                   ? mb_survey_chain(project->repo, project->config, project->default_branch, &fault)
-                                   : NULL;
-    if (!chain && fault->code != MB_ERROR_CONFIG) { /* a broken configuration is a sync's to report */
-        g_propagate_error(error, g_steal_pointer(&fault));
+    g_autoptr(MbChain) chain = NULL;
+    if (!mb_visit_survey(visit, &chain, NULL, error)) /* a broken configuration is a sync's to report */
         return false;
-    }
     if (!chain || !mb_chain_invites(chain, project->config) || project->config->forward.preview == MB_PREVIEW_OFF)
         return true;
 

@@ -3,9 +3,11 @@
 #pragma once
 
 #include "bot/forge/account.h"
+#include "bot/registry/registry.h"
 #include "bot/server/settings.h"
 #include "bot/server/standing.h"
 #include "bot/server/workers.h"
+#include "rules/chain/chain.h"
 #include "webhooks/listener.h"
 
 /* The kinds of job. They are stored, so they keep their names. */
@@ -45,6 +47,13 @@ typedef struct {
 bool mb_visit_sync(const MbVisit *visit, GError **error);
 bool mb_visit_preview(const MbVisit *visit, GError **error);
 bool mb_visit_sweep(const MbVisit *visit, GError **error);
+
+/* Reads the configuration and finds the chain. Where the configuration is broken or does not fit the branches, that is
+ * no failure: it stores NULL, and the reason in *broken unless that is NULL. */
+bool mb_visit_survey(const MbVisit *visit, MbChain **chain, char **broken, GError **error);
+
+/* Returns the registries that the operator has named. */
+MbRegistries *mb_visit_open_registries(const MbVisit *visit);
 
 /* Logs it and writes it to the audit log. @url may be NULL. */
 void mb_visit_record(const MbVisit *visit, const char *what, const char *outcome, const char *reason, const char *url);

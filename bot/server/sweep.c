@@ -34,13 +34,11 @@ static bool save(const MbVisit *visit, GError **error)
 
 bool mb_visit_sweep(const MbVisit *visit, GError **error)
 {
-    const MbServerSettings *settings = visit->server->settings;
     if (visit->before->paused) /* a sync has said why */
         return true;
     if (!mb_project_read_config(visit->project, error))
         return false;
-    const MbRegistrySettings urls = { settings->pypi_url, settings->npm_url, settings->conda_url, settings->maven_url };
-    g_autoptr(MbRegistries) registries = mb_registries_new(&urls);
+    g_autoptr(MbRegistries) registries = mb_visit_open_registries(visit);
     g_auto(MbSweepReport) report = { 0 };
     bool swept = mb_sweep(visit->project, (MbSweepOptions){ .registries = registries }, &report, error);
     bool recorded = record(visit, &report, swept ? error : NULL);

@@ -244,17 +244,12 @@ bool mb_visit_sync(const MbVisit *visit, GError **error)
     Sync sync = { visit, standing, NULL };
 
     MbProject *project = visit->project;
-    g_autoptr(GError) fault = NULL;
-    g_autoptr(MbChain) chain = mb_project_read_config(project, &fault)
-                                   ? mb_survey_chain(project->repo, project->config, project->default_branch, &fault)
-                                   : NULL;
-    if (!chain && fault->code == MB_ERROR_CONFIG)
-        return pause_repository(&sync, fault->message, true, error);
-    if (!chain) {
-        mb_remote_note_failure(project->remote, fault);
-        g_propagate_error(error, g_steal_pointer(&fault));
+    g_autoptr(MbChain) chain = NULL;
+    g_autofree char *broken = NULL;
+    if (!mb_visit_survey(visit, &chain, &broken, error))
         return false;
-    }
+    if (!chain)
+        return pause_repository(&sync, broken, true, error);
     if (visit->before->is_broken && !mb_config_report(project, NULL, error))
         return false;
     if (!mb_chain_invites(chain, project->config)) {

@@ -1,7 +1,6 @@
 /* The server's side of CI triage: whether it is due, and its record. */
 #include "bot/server/triage.h"
 
-#include "bot/jobs/survey.h"
 #include "bot/jobs/triage/triage.h"
 
 bool mb_triage_is_due(MbServer *server, const MbJob *job, bool *is_due, GError **error)
@@ -21,20 +20,13 @@ static void record(const void *visit, const char *what, const char *outcome, con
 bool mb_visit_triage(const MbVisit *visit, GError **error)
 {
     MbProject *project = visit->project;
-    g_autoptr(GError) fault = NULL;
-    g_autoptr(MbChain) chain = mb_project_read_config(project, &fault)
-                                   ? mb_survey_chain(project->repo, project->config, project->default_branch, &fault)
-                                   : NULL;
-    if (!chain && fault->code != MB_ERROR_CONFIG) { /* a broken configuration is a sync's to report */
-        g_propagate_error(error, g_steal_pointer(&fault));
+    g_autoptr(MbChain) chain = NULL;
+    if (!mb_visit_survey(visit, &chain, NULL, error)) /* a broken configuration is a sync's to report */
         return false;
-    }
     if (!chain || !mb_chain_invites(chain, project->config) || project->config->triage.logs == MB_SWITCH_OFF)
         return true;
 
-    const MbServerSettings *settings = visit->server->settings;
-    const MbRegistrySettings urls = { settings->pypi_url, settings->npm_url, settings->conda_url, settings->maven_url };
-    g_autoptr(MbRegistries) registries = mb_registries_new(&urls);
+    g_autoptr(MbRegistries) registries = mb_visit_open_registries(visit);
     const MbTriageSetting setting = { project, registries, visit->server->store, visit->job, record, visit };
     return mb_triage(&setting, mb_oid_parse(visit->job->subject), error);
 }

@@ -162,6 +162,15 @@ def test_a_hold_whose_delivery_is_lost_stops_it_even_once_deleted(scene, github,
     assert scene.pull.merged and scene.pull.labels == []
 
 
+def test_a_hold_edited_into_a_comment_that_was_obeyed_stops_it(scene, hosted):
+    hosted.edit_comment(scene.start().say("/help"), "/hold")
+    scene.say("/merge")
+    assert not scene.pull.merged and "has put it on hold" in scene.status
+
+    scene.say("/unhold")
+    assert scene.pull.merged
+
+
 def test_the_label_counts_from_a_writer_and_comes_off_when_it_does_not(scene, hosted):
     scene.start(ready=False)
     hosted.add_label(1, "automerge", "triager")

@@ -161,18 +161,24 @@ static const Row *find_row(const MbSaid *said)
     return NULL;
 }
 
-static char *key_of(const MbComment *comment)
+/* A comment that has been dealt with is new once more if, after an edit, it calls for caution. */
+static char *key_of(const MbComment *comment, const GPtrArray *said)
 {
-    return g_strdup_printf("%" G_GINT64_FORMAT, comment->id);
+    bool is_new_again = false;
+    for (guint i = 0; comment->is_edited && i < said->len; i++) {
+        const Row *row = find_row(said->pdata[i]);
+        is_new_again |= row && (row->traits & CAUTIOUS);
+    }
+    return g_strdup_printf("%" G_GINT64_FORMAT "%s", comment->id, is_new_again ? "-edited" : "");
 }
 
 /* Returns the MbSaids of a comment that has a command of ours and has not been dealt with; else NULL. */
 static GPtrArray *read_unheard(const MbLook *look, const MbComment *comment)
 {
-    g_autofree char *key = key_of(comment);
+    g_autoptr(GPtrArray) said = mb_commands_read(comment->body);
+    g_autofree char *key = key_of(comment, said);
     if (look->project->config->gate.commands == MB_SWITCH_OFF || g_hash_table_contains(look->memory->heard, key))
         return NULL;
-    g_autoptr(GPtrArray) said = mb_commands_read(comment->body);
     for (guint i = 0; i < said->len; i++)
         if (find_row(said->pdata[i]))
             return g_steal_pointer(&said);
@@ -270,7 +276,7 @@ bool mb_look_hear(MbLook *look, bool *has_heard, GError **error)
             continue;
         if (!hear(look, comment, said, error))
             return false;
-        g_hash_table_add(look->memory->heard, key_of(comment));
+        g_hash_table_add(look->memory->heard, key_of(comment, said));
         *has_heard = true;
         if (!mb_look_save(look, error))
             return false;

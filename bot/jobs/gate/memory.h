@@ -5,7 +5,7 @@
 #include "rules/gate/consent.h"
 
 typedef struct {
-    GHashTable *heard;  /* the ids, in decimal, of the comments that have been dealt with */
+    GHashTable *heard;  /* a key, which opens with its id, for each of the comments that have been dealt with */
     int64_t label_deed; /* the id of the last putting-on of the merge label that has been dealt with */
     int64_t refusals;   /* how many comments got a thumb down */
     GPtrArray *holders; /* logins */
