@@ -300,9 +300,8 @@ def test_octokits_pushes_and_pull_requests_give_their_facts(door, examples):
         _, kind, name = push["ref"].split("/", 2)
         assert logged("push", push, f"push-{number}") == f"push{f' on {name}' if kind == 'heads' else ''}: accepted"
     for number, pull in enumerate(examples["pull_request"]):
-        is_news = pull["action"] in ("opened", "reopened", "ready_for_review", "synchronize")
         assert logged("pull_request", pull, f"pull-{number}") == (
-            f"pull_request on {pull['pull_request']['head']['ref']}: {'accepted' if is_news else 'ignored'}")
+            f"pull_request on {pull['pull_request']['head']['ref']}: accepted")  # any may concern the gate
 
     assert {(job["repository"], job["kind"], job["subject"]) for job in jobs(door)} == {
         ("Codertocat/Hello-World", "sync", ""), ("Codertocat/Hello-World", "preview", "2")}
