@@ -23,7 +23,7 @@ typedef struct {
 } MbInvocation;
 
 typedef struct {
-    const char *name;
+    const char *name;      /* one word, or two with a space between */
     const char *arguments; /* as the usage line shows them */
     guint least_arguments;
     guint most_arguments;
@@ -44,6 +44,11 @@ extern const MbCommand mb_command_jobs;
 extern const MbCommand mb_command_match;
 extern const MbCommand mb_command_revert;
 extern const MbCommand mb_command_diagnose;
+extern const MbCommand mb_command_cut;
+extern const MbCommand mb_command_notes;
+extern const MbCommand mb_command_publish;
+extern const MbCommand mb_command_status;
+extern const MbCommand mb_command_where;
 
 /* Opens the repository that the options and the environment name. */
 MbProject *mb_invocation_open_project(const MbInvocation *invocation, GError **error);

@@ -1,6 +1,7 @@
 /* Reads the command line and runs one command. */
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "bot/cli/output.h"
 #include "bot/sys/log.h"
@@ -66,6 +67,29 @@ static const MbCommand *find_command(const char *name)
     return NULL;
 }
 
+/* The commands that @name is the first word of, or all for NULL. */
+static GPtrArray *find_family(const char *name)
+{
+    GPtrArray *family = g_ptr_array_new();
+    g_autofree char *prefix = name ? g_strconcat(name, " ", NULL) : g_strdup("");
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        if (g_str_has_prefix(commands[i]->name, prefix))
+            g_ptr_array_add(family, (void *)commands[i]);
+    return family;
+}
+
+/* Removes the command's name, which is one word or two, and returns it; or NULL. */
+static char *take_name(GPtrArray *words)
+{
+    const char *first = take_word(words);
+    if (g_strcmp0(first, "help") == 0) {
+        wants_help = true;
+        first = take_word(words);
+    }
+    g_autoptr(GPtrArray) family = find_family(first);
+    return first ? g_strjoin(" ", first, family->len ? take_word(words) : NULL, NULL) : NULL;
+}
+
 static void print_options(const GOptionEntry *options)
 {
     for (const GOptionEntry *option = options; option && option->long_name && option->description; option++) {
@@ -75,25 +99,28 @@ static void print_options(const GOptionEntry *options)
     }
 }
 
-static void print_help(const MbCommand *command)
+static void print_help(const char *name, const MbCommand *command)
 {
+    g_autoptr(GPtrArray) family = find_family(name);
     if (command) {
         printf("Usage: mergebot %s %s [OPTION...]\n\n%s.\n\nOptions:\n", command->name, command->arguments,
                command->summary);
         print_options(command->options);
     } else {
-        printf("Usage: mergebot COMMAND ... [OPTION...]\n\nKeeps a project's version branches merged forward and "
-               "installable.\n\n"
-               "Commands (each has a --help of its own):\n");
-        for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-            printf("  %-10s %s\n", commands[i]->name, commands[i]->summary);
+        printf("Usage: mergebot %s%sCOMMAND ... [OPTION...]\n\n%sCommands (each has a --help of its own):\n",
+               name ? name : "", name ? " " : "",
+               name ? "" : "Keeps a project's version branches merged forward and installable.\n\n");
+        for (guint i = 0; i < family->len; i++) {
+            const MbCommand *member = family->pdata[i];
+            printf("  %-16s %s\n", member->name, member->summary);
+        }
         printf("\nOptions:\n");
     }
     print_options(common_options);
     printf("\nExamples:\n%s\n\n"
            "The forge's token comes from GH_TOKEN, GITHUB_TOKEN or the file that MERGEBOT_TOKEN_FILE names.\n"
            "Exit status: 0 done or on its way, 1 a person is needed, 2 wrong usage or configuration, 3 a failure.\n",
-           (command ? command : commands[0])->examples);
+           (command ? command : (const MbCommand *)family->pdata[0])->examples);
 }
 
 static bool parse_options(const MbCommand *command, GPtrArray *words, GError **error)
@@ -119,12 +146,25 @@ static bool parse_options(const MbCommand *command, GPtrArray *words, GError **e
     return true;
 }
 
+static bool refuse_name(const char *name, GError **error)
+{
+    g_autofree char *first = g_strndup(name, strcspn(name, " "));
+    g_autoptr(GPtrArray) family = find_family(first);
+    if (!family->len)
+        return mb_fail(error, MB_ERROR_CONFIG, "there is no command '%s'; 'mergebot --help' lists them", name);
+    g_autoptr(GString) choices = g_string_new(NULL);
+    for (guint i = 0; i < family->len; i++)
+        g_string_append_printf(choices, "%s'%s'", i ? ", " : "", ((const MbCommand *)family->pdata[i])->name);
+    return mb_fail(error, MB_ERROR_CONFIG, "there is no command '%s', but there is %s; see 'mergebot %s --help'", name,
+                   choices->str, first);
+}
+
 static bool check_usage(const char *name, const MbCommand *command, GError **error)
 {
     if (!name)
         return mb_fail(error, MB_ERROR_CONFIG, "name a command; 'mergebot --help' lists them");
     if (!command)
-        return mb_fail(error, MB_ERROR_CONFIG, "there is no command '%s'; 'mergebot --help' lists them", name);
+        return refuse_name(name, error);
     guint count = g_strv_length(invocation.arguments);
     if (count < command->least_arguments || count > command->most_arguments)
         return mb_fail(error, MB_ERROR_CONFIG, "usage: mergebot %s %s; see 'mergebot %s --help'", name,
@@ -137,21 +177,18 @@ static MbExit dispatch(char **argv, GError **error)
     g_autoptr(GPtrArray) words = g_ptr_array_new_null_terminated(0, NULL, true);
     for (char **word = argv; *word; word++)
         g_ptr_array_add(words, *word);
-    const char *name = take_word(words);
-    if (g_strcmp0(name, "help") == 0) {
-        wants_help = true;
-        name = take_word(words);
-    }
+    g_autofree char *name = take_name(words);
+    g_autoptr(GPtrArray) family = find_family(name);
     const MbCommand *command = find_command(name);
     if (!parse_options(command, words, error))
         return MB_EXIT_USAGE;
 
-    if (wants_version || (wants_help && (command || !name))) {
+    if (wants_version || (wants_help && (command || family->len))) {
         invocation.json = false;
         if (wants_version)
             printf("mergebot %s\n", MB_VERSION);
         else
-            print_help(command);
+            print_help(name, command);
         return MB_EXIT_DONE;
     }
     if (!check_usage(name, command, error) || !command)
