@@ -55,6 +55,9 @@ class GitDir:
         """Newest first."""
         return (self._ask("rev-list", tip) or "").split()
 
+    def set_head(self, branch: str) -> None:
+        self._run("symbolic-ref", "HEAD", f"refs/heads/{branch}")
+
     def set_ref(self, ref: str, new: str, *old: str) -> None:
         self._run("update-ref", ref, new, *old)
 

@@ -5,7 +5,7 @@ from .app import LOGIN
 from .call import Call
 from .protection import MERGE_METHODS, Protection
 from .repo import Repo
-from .wire import Json, Refusal, Reply, json_reply, not_found
+from .wire import Json, Refusal, Reply, json_reply, not_found, validation_failed
 
 
 def get_user(call: Call) -> Reply:
@@ -50,6 +50,19 @@ def get_repo(call: Call) -> Reply:
                  "allow_rebase_merge": True, "allow_auto_merge": False,
                  "delete_branch_on_merge": repo.delete_branch_on_merge}
     return json_reply(200, body)
+
+
+def update_repo(call: Call) -> Reply:
+    if not call.user.may("admin"):
+        raise not_found()
+    repo, branch = call.repo, call.optional("default_branch", str)
+    if branch is not None:
+        if branch not in repo.git.branches():
+            raise validation_failed("Repository", "invalid", field="default_branch",
+                                    message=f"The branch {branch} was not found.")
+        repo.default_branch = branch
+        repo.git.set_head(branch)
+    return get_repo(call)
 
 
 def get_permission(call: Call) -> Reply:
