@@ -106,21 +106,22 @@ static bool conclude(MbPush *push, MbPushOutcome outcome, char *reason)
 
 bool mb_in_place_move(MbRepo *repo, const MbMove *move, MbPush *push, GError **error)
 {
+    const char *kind = move->is_tag ? "tag" : "branch";
     for (int attempt = 0;; attempt++) {
         g_autoptr(git_reference) current = NULL;
         int rc = git_reference_lookup(&current, repo->git, move->ref);
         if (rc < 0 && rc != GIT_ENOTFOUND)
-            return mb_fail_git(error, "cannot read branch '%s'", move->branch);
+            return mb_fail_git(error, "cannot read %s '%s'", kind, move->name);
         if (current && git_reference_symbolic_target(current))
             return conclude(push, MB_PUSH_REFUSED,
-                            g_strdup_printf("'%s' is only an alias of %s; name that branch instead", move->branch,
+                            g_strdup_printf("'%s' is only an alias of %s; name that branch instead", move->name,
                                             git_reference_symbolic_target(current)));
         MbOid tip = current ? mb_oid_from_git(git_reference_target(current)) : (MbOid){ 0 };
         if (mb_oid_equal(tip, move->wanted))
             return conclude(push, MB_PUSH_DONE, NULL);
         if (!mb_oid_equal(tip, move->expected))
             return conclude(push, MB_PUSH_MOVED, NULL);
-        char *reason = mb_in_place_explain_checkout(repo, move->branch);
+        char *reason = move->is_tag ? NULL : mb_in_place_explain_checkout(repo, move->name);
         if (reason)
             return conclude(push, MB_PUSH_REFUSED, reason);
 
@@ -130,10 +131,10 @@ bool mb_in_place_move(MbRepo *repo, const MbMove *move, MbPush *push, GError **e
         if (rc == GIT_EMODIFIED || rc == GIT_ENOTFOUND)
             return conclude(push, MB_PUSH_MOVED, NULL);
         if (rc != GIT_ELOCKED)
-            return mb_fail_git(error, "cannot move branch '%s'", move->branch);
+            return mb_fail_git(error, "cannot move %s '%s'", kind, move->name);
         if (attempt + 1 == LOCK_ATTEMPTS)
-            return mb_fail_git(error, "branch '%s' stays locked; if no git is running, remove the lock file",
-                               move->branch);
+            return mb_fail_git(error, "%s '%s' stays locked; if no git is running, remove the lock file", kind,
+                               move->name);
         mb_pause_before_retry(attempt);
     }
 }
@@ -150,7 +151,7 @@ static bool has_receive_hook(MbRepo *repo)
     return g_file_test(pre_receive, G_FILE_TEST_IS_EXECUTABLE) || g_file_test(update, G_FILE_TEST_IS_EXECUTABLE);
 }
 
-/* Gives @target a pack of all that it lacks of @commit's history. */
+/* Gives @target a pack of all that it lacks of @commit's history. It may be a tag's object. */
 static bool copy_objects(MbRepo *source, MbRepo *target, MbOid commit, GError **error)
 {
     g_autoptr(GPtrArray) branches = mb_repo_list_branches(target, error);
@@ -167,7 +168,7 @@ static bool copy_objects(MbRepo *source, MbRepo *target, MbOid commit, GError **
     g_autofree char *packs = g_build_filename(mb_repo_get_path(target), "objects", "pack", NULL);
     g_autoptr(git_packbuilder) builder = NULL;
     if (git_packbuilder_new(&builder, source->git) < 0 || git_packbuilder_insert_walk(builder, walk) < 0 ||
-        (git_packbuilder_object_count(builder) > 0 && git_packbuilder_write(builder, packs, 0, NULL, NULL) < 0))
+        git_packbuilder_insert(builder, &tip, NULL) < 0 || git_packbuilder_write(builder, packs, 0, NULL, NULL) < 0)
         return mb_fail_git(error, "cannot write a pack in '%s'", packs);
     return true;
 }

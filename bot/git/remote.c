@@ -2,6 +2,7 @@
 #include "bot/git/remote_private.h"
 
 #include "bot/git/history.h"
+#include "bot/git/tag.h"
 
 MbRemote *mb_remote_new_in_place(MbRepo *repo)
 {
@@ -109,14 +110,14 @@ void mb_remote_foresee_push(MbRemote *remote, const char *branch, MbPush *push)
 
 static bool check_move(MbRepo *repo, const MbMove *move, GError **error)
 {
-    if (!mb_branch_name_is_valid(move->branch))
-        return mb_fail(error, MB_ERROR_CONFIG, "'%s' is not a valid name for a branch", move->branch);
-    if (g_str_has_prefix(move->branch, MB_BOT_BRANCH_PREFIX) || !mb_oid_is_set(move->expected))
+    if (!mb_branch_name_is_valid(move->name))
+        return mb_fail(error, MB_ERROR_CONFIG, "'%s' is not a valid name for a branch", move->name);
+    if (g_str_has_prefix(move->name, MB_BOT_BRANCH_PREFIX) || !mb_oid_is_set(move->expected))
         return true;
     bool grows = false;
     if (mb_oid_is_set(move->wanted) && !mb_history_contains(repo, move->wanted, move->expected, &grows, error))
         return false;
-    return grows || mb_fail(error, MB_ERROR_GIT, "refusing to move '%s': it would lose commit %s", move->branch,
+    return grows || mb_fail(error, MB_ERROR_GIT, "refusing to move '%s': it would lose commit %s", move->name,
                             move->expected.hex);
 }
 
@@ -131,27 +132,38 @@ static void show_in_mirror(MbRemote *remote, const MbMove *move)
         mb_remote_fetch(remote, NULL);
 }
 
+static bool make_move(MbRemote *remote, const MbMove *move, MbPush *push, GError **error)
+{
+    if (!remote->mirror)
+        return mb_in_place_move(remote->repo, move, push, error);
+    bool answered = remote->transport ? mb_push_to_server(remote, move, push, error)
+                                      : mb_in_place_push(remote->repo, remote->address->path, move, push, error);
+    if (!answered)
+        g_prefix_error(error, "cannot push '%s' to %s: ", move->name, remote->address->shown);
+    else if (push->outcome == MB_PUSH_DONE)
+        show_in_mirror(remote, move);
+    return answered;
+}
+
 bool mb_remote_push(MbRemote *remote, const char *branch, MbOid expected, MbOid wanted, MbPush *push, GError **error)
 {
     g_autofree char *ref = g_strconcat("refs/heads/", branch, NULL);
-    MbMove move = { .branch = branch, .ref = ref, .expected = expected, .wanted = wanted };
+    MbMove move = { .name = branch, .ref = ref, .expected = expected, .wanted = wanted };
     if (!check_move(remote->repo, &move, error))
         return false;
-    if (!remote->mirror)
-        return mb_in_place_move(remote->repo, &move, push, error);
     /* git would refuse too, but advises lifting the guard, and can be configured to overwrite the work tree. */
-    MbPush foreseen;
-    mb_remote_foresee_push(remote, branch, &foreseen);
+    MbPush foreseen = { .outcome = MB_PUSH_DONE };
+    if (remote->mirror)
+        mb_remote_foresee_push(remote, branch, &foreseen);
     if (foreseen.outcome == MB_PUSH_REFUSED) {
         *push = foreseen;
         return true;
     }
+    return make_move(remote, &move, push, error);
+}
 
-    bool answered = remote->transport ? mb_push_to_server(remote, &move, push, error)
-                                      : mb_in_place_push(remote->repo, remote->address->path, &move, push, error);
-    if (!answered)
-        g_prefix_error(error, "cannot push '%s' to %s: ", branch, remote->address->shown);
-    else if (push->outcome == MB_PUSH_DONE)
-        show_in_mirror(remote, &move);
-    return answered;
+bool mb_remote_push_tag(MbRemote *remote, const char *name, MbOid id, MbPush *push, GError **error)
+{
+    g_autofree char *ref = g_strconcat("refs/tags/", name, NULL);
+    return make_move(remote, &(MbMove){ .name = name, .ref = ref, .wanted = id, .is_tag = true }, push, error);
 }

@@ -15,12 +15,13 @@ struct MbRemote {
     bool has_fetched;
 };
 
-/* One request to move a branch, as mb_remote_push() describes it. */
+/* One request to move a branch, as mb_remote_push() describes it, or to create a tag. */
 typedef struct {
-    const char *branch;
+    const char *name;
     const char *ref; /* its full name */
     MbOid expected;
     MbOid wanted;
+    bool is_tag;
 } MbMove;
 
 /* fetch.c: brings the mirror's refs and the default branch up to date. */
