@@ -45,6 +45,7 @@ ROUTES = [
     Route("POST", "/app/installations/{installation_id}/access_tokens", rest_apps.create_token, takes_jwt=True),
     Route("GET", "/installation/repositories", rest_apps.list_repos),
     Route("GET", REPO, rest_repos.get_repo),
+    Route("PATCH", REPO, rest_repos.update_repo),
     Route("GET", REPO + "/activity", rest_repos.list_activity),
     Route("GET", REPO + "/collaborators/{username}/permission", rest_repos.get_permission),
     Route("GET", "/orgs/{org}/teams/{team_slug}/memberships/{username}", rest_repos.get_membership),
