@@ -60,10 +60,13 @@ demo:
 	@$(MAKE) --no-print-directory -j$(JOBS) all
 	@docs/demo.sh $(BUILD)/mergebot
 
+# Every test runs under the sanitizers. To run them all twice would take CI past its time, so the optimised build
+# repeats the unit tests and these. `make check` runs them all on it.
+CORE_TESTS := $(patsubst %,tests/e2e/test_%.py,command_line forward merge resolve door serve)
 test:
 	@deploy/packages.sh install build test
 	@$(MAKE) --no-print-directory $(OPENAPI) $(WEBHOOK_EXAMPLES)
-	@$(MAKE) --no-print-directory -j$(JOBS) check
+	@$(MAKE) --no-print-directory -j$(JOBS) check PYTEST_ARGS='$(CORE_TESTS)'
 	@$(MAKE) --no-print-directory -j$(JOBS) check BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)'
 
 # Without G_SLICE, GLib pools its small structs and hides their leaks from ASan.

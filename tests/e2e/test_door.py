@@ -304,4 +304,5 @@ def test_octokits_pushes_and_pull_requests_give_their_facts(door, examples):
             f"pull_request on {pull['pull_request']['head']['ref']}: accepted")  # any may concern the gate
 
     assert {(job["repository"], job["kind"], job["subject"]) for job in jobs(door)} == {
-        ("Codertocat/Hello-World", "sync", ""), ("Codertocat/Hello-World", "preview", "2")}
+        ("Codertocat/Hello-World", "sync", ""), ("Codertocat/Hello-World", "preview", "2"),
+        ("Codertocat/Hello-World", "gate", "2")}
