@@ -5,6 +5,7 @@
 
 #include "rules/compat/rule.h"
 #include "rules/cron.h"
+#include "rules/release/rewrite.h"
 #include "rules/resolve/release_only.h"
 #include "rules/schema.h"
 #include "rules/template.h"
@@ -285,6 +286,48 @@ static bool read_dashboard(const MbSchemaKey *key, const MbYaml *node, void *set
            read_optional_text(key, node, settings, error);
 }
 
+static bool read_tag(const MbSchemaKey *key, const MbYaml *node, void *settings, GError **error)
+{
+    if (!read_template(key, node, settings, error))
+        return false;
+    g_autofree char *name = mb_template_fill(MB_SCHEMA_FIELD(char *, key, settings), WORDS("version", "\1"));
+    static MbPattern *tag;
+    return mb_pattern_search(
+               &tag, "^(?![-/.])(?=.*\1)(?!.*(?:\\.\\.|//|/\\.|@\\{))[^\\x02-\\x20\\x7f~^:?*[\\\\]++(?<![/.])\\z",
+               name) ||
+           mb_yaml_fail(node, error, "'%s' takes a tag's name with {version} in it, as 'v{version}'", key->path);
+}
+
+static bool read_optional_file_path(const MbSchemaKey *key, const MbYaml *node, void *settings, GError **error)
+{
+    return mb_schema_is_none(node) ? clear_text(key, settings) : read_file_path(key, node, settings, error);
+}
+
+static void heading_free(void *data)
+{
+    MbNotesHeading *section = data;
+    g_free(section->heading);
+    g_ptr_array_unref(section->names);
+    g_free(section);
+}
+
+static bool read_sections(const MbSchemaKey *key, const MbYaml *node, void *settings, GError **error)
+{
+    if (node->kind != MB_YAML_MAP)
+        return mb_yaml_fail(node, error, "'%s' takes lines such as 'Bug fixes: [bug, fix]'", key->path);
+    for (guint i = 0; i < node->keys->len; i++) {
+        const MbYaml *heading = node->keys->pdata[i];
+        if (!mb_schema_expect_text(key, heading, error))
+            return false;
+        MbNotesHeading *section = g_new(MbNotesHeading, 1);
+        *section = (MbNotesHeading){ g_strstrip(g_strdup(heading->text)), g_ptr_array_new_with_free_func(g_free) };
+        g_ptr_array_add(MB_SCHEMA_FIELD(GPtrArray *, key, settings), section);
+        if (!mb_schema_read_list(&(MbSchemaKey){ .path = key->path }, node->values->pdata[i], &section->names, error))
+            return false;
+    }
+    return true;
+}
+
 static const char *const forward_names[] = { "source", "target", "source_commit", "target_commit", NULL };
 
 /* A key's path is its field's. Words stand in the order of their enum. */
@@ -333,6 +376,13 @@ static const MbSchemaKey keys[] = {
     KEY(revert.culprit, mb_schema_read_word, WORDS("propose", "revert", "off")),
     KEY(revert.within, read_duration, NULL),
     { "revert.per-day", read_count, offsetof(MbConfig, revert.per_day), NULL },
+    KEY(release.detect, mb_schema_read_word, WORDS("on", "off")),
+    KEY(release.rewrite, mb_rewrites_read, NULL),
+    KEY(release.ignore, read_globs, NULL),
+    KEY(release.tag, read_tag, WORDS("version")),
+    KEY(release.changelog, read_optional_file_path, NULL),
+    { "release.blocker-labels", read_new_list, offsetof(MbConfig, release.blocker_labels), NULL },
+    KEY(release.sections, read_sections, NULL),
     { 0 },
 };
 
@@ -365,6 +415,12 @@ MbConfig *mb_config_new_default(void)
     config->triage.infrastructure = g_ptr_array_new_with_free_func((GDestroyNotify)mb_pattern_free);
     config->revert.within = DAY_SECONDS;
     config->revert.per_day = 2;
+    config->release.rewrite = mb_rewrites_new();
+    config->release.ignore = g_ptr_array_new_with_free_func((GDestroyNotify)mb_pattern_free);
+    config->release.blocker_labels = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(config->release.blocker_labels, g_strdup("release-blocker"));
+    g_ptr_array_add(config->release.blocker_labels, g_strdup("blocker"));
+    config->release.sections = g_ptr_array_new_with_free_func(heading_free);
     return config;
 }
 
@@ -402,5 +458,11 @@ void mb_config_free(MbConfig *config)
     g_ptr_array_unref(config->gate.hold_labels);
     g_ptr_array_unref(config->gate.checks);
     g_ptr_array_unref(config->triage.infrastructure);
+    g_ptr_array_unref(config->release.rewrite);
+    g_ptr_array_unref(config->release.ignore);
+    g_free(config->release.tag);
+    g_free(config->release.changelog);
+    g_ptr_array_unref(config->release.blocker_labels);
+    g_ptr_array_unref(config->release.sections);
     g_free(config);
 }

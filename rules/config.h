@@ -85,6 +85,12 @@ typedef enum {
     MB_CULPRIT_OFF,
 } MbCulprit;
 
+/* A heading of the release notes. */
+typedef struct {
+    char *heading;
+    GPtrArray *names; /* the labels and commit types that lead there */
+} MbNotesHeading;
+
 /* Arrays and tables are never NULL: they are empty where the file is silent. */
 typedef struct {
     char *file; /* where it was read from; NULL for the defaults */
@@ -143,6 +149,15 @@ typedef struct {
         int64_t within;   /* seconds: how old a culprit may be, to be reverted unasked */
         unsigned per_day; /* of such reverts */
     } revert;
+    struct {
+        MbSwitch detect;           /* whether a bump looks for the version itself, beside following the rules */
+        GPtrArray *rewrite;        /* see rules/release/rewrite.h */
+        GPtrArray *ignore;         /* MbPatterns of paths that no bump touches */
+        char *tag;                 /* a template with {version}; NULL: as the past tags */
+        char *changelog;           /* a path; NULL: find it; "": write none */
+        GPtrArray *blocker_labels; /* names */
+        GPtrArray *sections;       /* of MbNotesHeading, in order */
+    } release;
 } MbConfig;
 
 MbConfig *mb_config_new_default(void);

@@ -8,6 +8,7 @@
 enum {
     STEP_LIMIT = 1000000,
     HEAP_LIMIT_KIB = 16 * 1024,
+    GROWTH_LIMIT = 1024 * 1024,
 };
 
 struct MbPattern {
@@ -25,7 +26,13 @@ MbPattern *mb_pattern_new(const char *source, MbPatternFlags flags, GError **err
     uint32_t options = PCRE2_DUPNAMES | (flags & MB_PATTERN_WHOLE ? PCRE2_ANCHORED | PCRE2_ENDANCHORED : 0);
     int fault = 0;
     PCRE2_SIZE offset = 0;
-    pcre2_code *code = pcre2_compile((PCRE2_SPTR)source, PCRE2_ZERO_TERMINATED, options, &fault, &offset, NULL);
+    pcre2_compile_context *context = pcre2_compile_context_create(NULL);
+    if (flags & MB_PATTERN_LINES) {
+        options |= PCRE2_MULTILINE;
+        pcre2_set_newline(context, PCRE2_NEWLINE_ANYCRLF);
+    }
+    pcre2_code *code = pcre2_compile((PCRE2_SPTR)source, PCRE2_ZERO_TERMINATED, options, &fault, &offset, context);
+    pcre2_compile_context_free(context);
     if (!code) {
         PCRE2_UCHAR message[160];
         pcre2_get_error_message(fault, message, sizeof message);
@@ -94,6 +101,13 @@ bool mb_pattern_has_group(const MbPattern *pattern, const char *name)
     return pcre2_substring_number_from_name(pattern->code, (PCRE2_SPTR)name) != PCRE2_ERROR_NOSUBSTRING;
 }
 
+unsigned mb_pattern_count_groups(const MbPattern *pattern)
+{
+    uint32_t count = 0;
+    pcre2_pattern_info(pattern->code, PCRE2_INFO_CAPTURECOUNT, &count);
+    return count;
+}
+
 MbMatch *mb_pattern_match(const MbPattern *pattern, const char *text, GError **error)
 {
     g_autoptr(MbMatch) match = g_new(MbMatch, 1);
@@ -119,6 +133,14 @@ bool mb_pattern_test(const MbPattern *pattern, const char *text)
 {
     g_autoptr(MbMatch) match = mb_pattern_match(pattern, text, NULL);
     return match != NULL;
+}
+
+bool mb_patterns_test(const GPtrArray *patterns, const char *text)
+{
+    for (guint i = 0; i < patterns->len; i++)
+        if (mb_pattern_test(patterns->pdata[i], text))
+            return true;
+    return false;
 }
 
 bool mb_pattern_search(MbPattern **cache, const char *source, const char *text)
@@ -149,4 +171,20 @@ char *mb_pattern_replace(const MbPattern *pattern, const char *text, const char 
             return g_steal_pointer(&result);
         g_assert(rc == PCRE2_ERROR_NOMEMORY);
     }
+}
+
+char *mb_pattern_substitute(const MbPattern *pattern, const char *text, const char *replacement, GError **error)
+{
+    PCRE2_SIZE size = strlen(text) + GROWTH_LIMIT;
+    g_autofree char *result = g_malloc(size);
+    int rc = pcre2_substitute(pattern->code, (PCRE2_SPTR)text, strlen(text), 0,
+                              PCRE2_SUBSTITUTE_GLOBAL | PCRE2_SUBSTITUTE_UNSET_EMPTY, NULL, pattern->limits,
+                              (PCRE2_SPTR)replacement, strlen(replacement), (PCRE2_UCHAR *)result, &size);
+    if (rc >= 0)
+        return g_strndup(result, size);
+    PCRE2_UCHAR message[160];
+    pcre2_get_error_message(rc, message, sizeof message);
+    mb_fail(error, MB_ERROR_CONFIG, "the pattern '%s' gave up (%s); narrow it", pattern->source,
+            rc == PCRE2_ERROR_NOMEMORY ? "the text grows by more than 1 MiB" : (const char *)message);
+    return NULL;
 }

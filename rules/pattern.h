@@ -9,6 +9,7 @@ typedef struct MbMatch MbMatch;
 typedef enum {
     MB_PATTERN_SEARCH = 0,
     MB_PATTERN_WHOLE = 1 << 0, /* matches the whole text or not at all */
+    MB_PATTERN_LINES = 1 << 1, /* ^ and $ match at each line, however it ends */
 } MbPatternFlags;
 
 /* Fails with MB_ERROR_CONFIG, naming the fault and its place. A pattern may be shared between threads. */
@@ -29,6 +30,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbPattern, mb_pattern_free)
 const MbPattern *mb_pattern_builtin(MbPattern **cache, const char *source, MbPatternFlags flags);
 
 bool mb_pattern_has_group(const MbPattern *pattern, const char *name);
+unsigned mb_pattern_count_groups(const MbPattern *pattern);
 
 /* Returns the first match in @text, which must outlive it, or NULL. When the step limit ended the search, *error is
  * set as well (MB_ERROR_CONFIG); for our own patterns, pass NULL. */
@@ -39,6 +41,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbMatch, mb_match_free)
 /* Whether one of our own patterns matches @text. */
 bool mb_pattern_test(const MbPattern *pattern, const char *text);
 
+/* Whether any of the MbPatterns in @patterns does. */
+bool mb_patterns_test(const GPtrArray *patterns, const char *text);
+
 /* Whether one of our own patterns, kept in @cache as by mb_pattern_builtin, is found in @text. */
 bool mb_pattern_search(MbPattern **cache, const char *source, const char *text);
 
@@ -47,3 +52,6 @@ char *mb_match_group(const MbMatch *match, const char *name);
 
 /* Returns @text with every match of one of our own patterns replaced; $1 in @replacement is the first group. */
 char *mb_pattern_replace(const MbPattern *pattern, const char *text, const char *replacement);
+
+/* The same for a user's pattern. Fails with MB_ERROR_CONFIG at the step limit, or if the text grows by over 1 MiB. */
+char *mb_pattern_substitute(const MbPattern *pattern, const char *text, const char *replacement, GError **error);
