@@ -117,12 +117,21 @@ GArray *mb_history_merge_bases(MbRepo *repo, MbOid a, MbOid b, GError **error)
     return bases;
 }
 
-static int start_walk(git_revwalk *walk, MbRange range, bool is_all)
+typedef struct {
+    const MbOid *ids;
+    size_t count;
+    bool is_all; /* every branch */
+} Tips;
+
+static int start_walk(git_revwalk *walk, Tips tips, MbRange range)
 {
-    git_oid tip = mb_oid_to_git(range.tip);
     int rc = range.parents_first ? git_revwalk_sorting(walk, GIT_SORT_TOPOLOGICAL | GIT_SORT_REVERSE) : 0;
-    if (rc == 0)
-        rc = is_all ? git_revwalk_push_glob(walk, "refs/heads") : git_revwalk_push(walk, &tip);
+    if (rc == 0 && tips.is_all)
+        rc = git_revwalk_push_glob(walk, "refs/heads");
+    for (size_t i = 0; rc == 0 && i < tips.count; i++) {
+        git_oid tip = mb_oid_to_git(tips.ids[i]);
+        rc = git_revwalk_push(walk, &tip);
+    }
     for (size_t i = 0; rc == 0 && i < G_N_ELEMENTS(range.hidden); i++) {
         git_oid hidden = mb_oid_to_git(range.hidden[i]);
         if (mb_oid_is_set(range.hidden[i]))
@@ -131,14 +140,14 @@ static int start_walk(git_revwalk *walk, MbRange range, bool is_all)
     return rc == 0 && range.first_parent ? git_revwalk_simplify_first_parent(walk) : rc;
 }
 
-static GPtrArray *list_commits(MbRepo *repo, MbRange range, bool is_all, GError **error)
+static GPtrArray *list_commits(MbRepo *repo, Tips tips, MbRange range, GError **error)
 {
     g_autoptr(GPtrArray) commits = g_ptr_array_new_with_free_func((GDestroyNotify)mb_commit_free);
     g_autoptr(git_revwalk) walk = NULL;
     git_oid id;
     int rc = git_revwalk_new(&walk, repo->git);
     if (rc == 0)
-        rc = start_walk(walk, range, is_all);
+        rc = start_walk(walk, tips, range);
     while (rc == 0 && (range.limit == 0 || commits->len < range.limit) && (rc = git_revwalk_next(&id, walk)) == 0) {
         MbCommit *commit = mb_commit_read(repo, mb_oid_from_git(&id), error);
         if (!commit)
@@ -147,16 +156,21 @@ static GPtrArray *list_commits(MbRepo *repo, MbRange range, bool is_all, GError 
     }
     if (rc == 0 || rc == GIT_ITEROVER)
         return g_steal_pointer(&commits);
-    mb_fail_git(error, "cannot follow the history of %s", is_all ? "the branches" : range.tip.hex);
+    mb_fail_git(error, "cannot follow the history of %s", tips.count == 1 ? tips.ids[0].hex : "the branches");
     return NULL;
 }
 
 GPtrArray *mb_history_list(MbRepo *repo, MbRange range, GError **error)
 {
-    return list_commits(repo, range, false, error);
+    return list_commits(repo, (Tips){ .ids = &range.tip, .count = 1 }, range, error);
+}
+
+GPtrArray *mb_history_list_many(MbRepo *repo, const GArray *tips, MbRange range, GError **error)
+{
+    return list_commits(repo, (Tips){ .ids = (const MbOid *)tips->data, .count = tips->len }, range, error);
 }
 
 GPtrArray *mb_history_list_all(MbRepo *repo, GError **error)
 {
-    return list_commits(repo, (MbRange){ 0 }, true, error);
+    return list_commits(repo, (Tips){ .is_all = true }, (MbRange){ 0 }, error);
 }

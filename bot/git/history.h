@@ -32,5 +32,8 @@ typedef struct {
 /* Returns the MbCommits in @range, newest first. */
 GPtrArray *mb_history_list(MbRepo *repo, MbRange range, GError **error);
 
+/* The same from each of the MbOids in @tips, in the place of range.tip. */
+GPtrArray *mb_history_list_many(MbRepo *repo, const GArray *tips, MbRange range, GError **error);
+
 /* Returns the MbCommits of all branches, each once. */
 GPtrArray *mb_history_list_all(MbRepo *repo, GError **error);

@@ -1,9 +1,9 @@
 /* Finds the branches that hold a change, and which of them a forward merge will relieve of it. */
 #include "bot/git/history.h"
+#include "bot/jobs/change/flow.h"
 #include "bot/jobs/labelled.h"
 #include "bot/jobs/revert/private.h"
 #include "bot/sys/log.h"
-#include "rules/chain/route.h"
 #include "rules/resolve/release_only.h"
 
 static void branch_free(MbRevertBranch *branch)
@@ -13,7 +13,21 @@ static void branch_free(MbRevertBranch *branch)
     g_free(branch);
 }
 
-/* Adds the branch, unless the change never came to it. */
+/* Takes over @trace, and adds the branch unless the change never came to it. */
+static void add_traced(const MbRevert *revert, MbTip traced, MbTrace *trace, GPtrArray *branches)
+{
+    if (trace->presence == MB_PRESENCE_NEVER) {
+        mb_trace_free(trace);
+        return;
+    }
+    MbBranchState state = GPOINTER_TO_INT(g_hash_table_lookup(revert->project->config->branches.states, traced.name));
+    MbRevertBranch *branch = g_new(MbRevertBranch, 1);
+    *branch = (MbRevertBranch){
+        .name = g_strdup(traced.name), .tip = traced.tip, .is_frozen = state == MB_STATE_FROZEN, .trace = trace
+    };
+    g_ptr_array_add(branches, branch);
+}
+
 static bool add_branch(const MbRevert *revert, const char *name, GPtrArray *branches, GError **error)
 {
     MbProject *project = revert->project;
@@ -23,25 +37,17 @@ static bool add_branch(const MbRevert *revert, const char *name, GPtrArray *bran
     if (!mb_oid_is_set(tip))
         return !revert->options.branch ||
                mb_fail(error, MB_ERROR_CONFIG, "branch '%s' does not exist; check its name", name);
-    g_autoptr(MbTrace) trace = mb_change_trace(project->repo, revert->change, tip, error);
-    if (!trace || trace->presence == MB_PRESENCE_NEVER)
-        return trace != NULL;
-    MbBranchState state = GPOINTER_TO_INT(g_hash_table_lookup(project->config->branches.states, name));
-    MbRevertBranch *branch = g_new(MbRevertBranch, 1);
-    *branch = (MbRevertBranch){
-        .name = g_strdup(name), .tip = tip, .is_frozen = state == MB_STATE_FROZEN, .trace = g_steal_pointer(&trace)
-    };
-    g_ptr_array_add(branches, branch);
-    return true;
+    MbTrace *trace = mb_change_trace(project->repo, revert->change, tip, error);
+    if (trace)
+        add_traced(revert, (MbTip){ name, tip }, trace, branches);
+    return trace != NULL;
 }
 
 /* Where the way is in doubt nothing is forwarded, and each branch needs a revert of its own. */
 static bool flows_into(const MbRevert *revert, const char *source, const char *target)
 {
-    if (revert->chain->cherry_picks && revert->project->config->branches.flow == MB_FLOW_DETECT)
-        return false;
-    g_autoptr(MbRoute) route = mb_route_through(revert->chain, source, NULL);
-    return route && route->hops->len > 0 && g_str_equal(((const MbHop *)route->hops->pdata[0])->target, target);
+    const MbLink *next = mb_flow_find_target(revert->chain, revert->project->config, source, NULL);
+    return next && g_str_equal(next->name, target);
 }
 
 /* Stores whether the revert that @source has already is still to come to @target. */
@@ -73,8 +79,8 @@ static bool have_same_carriers(const MbTrace *a, const MbTrace *b)
 
 /* A merge undoes only what its two sides had in common: a change and its revert that come together leave the target's
  * own cherry-pick in place. */
-static bool feeds(const MbRevert *revert, const MbRevertBranch *source, const MbRevertBranch *target, bool *does,
-                  GError **error)
+static bool feeds(const MbRevert *revert, MbTracer *tracer, const MbRevertBranch *source, const MbRevertBranch *target,
+                  bool *does, GError **error)
 {
     MbRepo *repo = revert->project->repo;
     *does = flows_into(revert, source->name, target->name);
@@ -86,7 +92,7 @@ static bool feeds(const MbRevert *revert, const MbRevertBranch *source, const Mb
     g_autoptr(GArray) bases = mb_history_merge_bases(repo, source->tip, target->tip, error);
     *does = false;
     for (guint i = 0; bases && i < bases->len && !*does; i++) {
-        g_autoptr(MbTrace) shared = mb_change_trace(repo, revert->change, g_array_index(bases, MbOid, i), error);
+        g_autoptr(MbTrace) shared = mb_tracer_trace(tracer, g_array_index(bases, MbOid, i), MB_CARE_FULL, error);
         if (!shared)
             return false;
         *does =
@@ -95,13 +101,13 @@ static bool feeds(const MbRevert *revert, const MbRevertBranch *source, const Mb
     return bases != NULL;
 }
 
-static bool find_feeders(const MbRevert *revert, GPtrArray *branches, GError **error)
+static bool find_feeders(const MbRevert *revert, MbTracer *tracer, GPtrArray *branches, GError **error)
 {
     for (guint i = 0; i < branches->len; i++) {
         MbRevertBranch *branch = branches->pdata[i];
         for (guint older = 0; older < i && branch->trace->presence == MB_PRESENCE_HELD && !branch->feeder; older++) {
             bool is_fed = false;
-            if (!feeds(revert, branches->pdata[older], branch, &is_fed, error))
+            if (!feeds(revert, tracer, branches->pdata[older], branch, &is_fed, error))
                 return false;
             branch->feeder = is_fed ? branches->pdata[older] : NULL;
         }
@@ -129,16 +135,27 @@ static bool mention_closed(const MbRevert *revert, GError **error)
 static bool add_live_branches(const MbRevert *revert, GPtrArray *branches, GError **error)
 {
     const MbChain *chain = revert->chain;
+    g_autoptr(GArray) tips = g_array_new(false, false, sizeof(MbOid));
+    for (guint i = 0; i < chain->links->len; i++)
+        if (((const MbLink *)chain->links->pdata[i])->state != MB_STATE_CLOSED)
+            g_array_append_val(tips, ((const MbLink *)chain->links->pdata[i])->tip);
+    g_autoptr(MbTracer) tracer = mb_tracer_new(revert->project->repo, revert->change, tips, error);
+    if (!tracer)
+        return false;
     for (guint i = 0; i < chain->links->len; i++) {
         const MbLink *link = chain->links->pdata[i];
-        if (link->state != MB_STATE_CLOSED && !add_branch(revert, link->name, branches, error))
+        if (link->state == MB_STATE_CLOSED)
+            continue;
+        MbTrace *trace = mb_tracer_trace(tracer, link->tip, MB_CARE_FULL, error);
+        if (!trace)
             return false;
+        add_traced(revert, (MbTip){ link->name, link->tip }, trace, branches);
     }
     /* A change that is outside the chain is reverted where it was merged. */
     const char *home = revert->change->pull ? revert->change->pull->base : revert->project->default_branch;
     if (branches->len == 0 && home && mb_chain_find(chain, home) < 0 && !add_branch(revert, home, branches, error))
         return false;
-    return mention_closed(revert, error) && find_feeders(revert, branches, error);
+    return mention_closed(revert, error) && find_feeders(revert, tracer, branches, error);
 }
 
 GPtrArray *mb_revert_list_branches(const MbRevert *revert, GError **error)

@@ -60,13 +60,15 @@ static bool must_stay(const MbRevert *revert, const char *branch)
 
 static MbResolution *resolve(const MbProject *project, MbRevertBranch *branch, GError **error)
 {
-    MbTrace *trace = branch->trace;
+    const MbTrace *trace = branch->trace;
     MbTip source = { .name = "the revert" };
     const MbOid parents[] = { trace->after, MB_NO_OID };
     if (!mb_commit_write_throwaway(project->repo, trace->before, parents, &source.tip, error))
         return NULL;
-    return mb_resolve(project->repo, project->config, g_steal_pointer(&trace->undoing),
-                      (MbTip){ branch->name, branch->tip }, source, error);
+    MbMerge *undoing = mb_merge_against(project->repo, trace->after, branch->tip, trace->before, error);
+    if (!undoing)
+        return NULL;
+    return mb_resolve(project->repo, project->config, undoing, (MbTip){ branch->name, branch->tip }, source, error);
 }
 
 /* There is nothing to open a pull request with, so a person gets the commands. */

@@ -72,14 +72,10 @@ static MbResult *follow_feeder(const MbRevert *revert, const MbRevertBranch *bra
 
 static bool find_release(MbRevert *revert, const GPtrArray *branches, GError **error)
 {
-    g_autoptr(GArray) carriers = g_array_new(false, false, sizeof(MbOid));
-    for (guint i = 0; i < branches->len; i++) {
-        const MbTrace *trace = ((const MbRevertBranch *)branches->pdata[i])->trace;
-        if (trace->presence == MB_PRESENCE_HELD)
-            g_array_append_val(carriers, g_array_index(trace->carriers, MbOid, 0));
-    }
-    if (carriers->len > 0 &&
-        !mb_change_find_release(revert->project->repo, revert->change, carriers, &revert->release, error))
+    bool is_held = false;
+    for (guint i = 0; i < branches->len; i++)
+        is_held |= ((const MbRevertBranch *)branches->pdata[i])->trace->presence == MB_PRESENCE_HELD;
+    if (is_held && !mb_change_find_release(revert->project->repo, revert->change, &revert->release, error))
         return false;
     if (revert->release)
         mb_log(MB_LOG_WARNING, "%s has been released, in %s: its users may depend on it", revert->name,
