@@ -5,8 +5,7 @@
 
 #include "rules/pattern.h"
 
-/* Prose speaks of past releases as often as of the present one. */
-static bool is_prose(const char *path)
+bool mb_path_is_prose(const char *path)
 {
     static MbPattern *prose;
     mb_pattern_builtin(&prose, "(?i)\\.(?:md|markdown|rst|adoc|html?|ipynb)$", MB_PATTERN_SEARCH);
@@ -107,7 +106,8 @@ MbCarry mb_versions_carry_token(const MbVersions *versions, const char *path, co
         return MB_CARRY_UNKNOWN;
     }
     bool is_plain = !is_nameless || mb_versions_are_distinctive(versions);
-    bool is_same_place = g_str_equal(step->path, path) && g_str_equal(step->link, token->link) && !is_prose(path);
+    bool is_same_place =
+        g_str_equal(step->path, path) && g_str_equal(step->link, token->link) && !mb_path_is_prose(path);
     return named && is_plain && is_same_place ? MB_CARRY_CERTAIN : MB_CARRY_LIKELY;
 }
 

@@ -35,8 +35,7 @@ static MbNumber line_of(MbVersionEnd end)
     return line.count < 2 ? (MbNumber){ 0 } : line;
 }
 
-/* 25.10, 26.02 and 2025.1, but not 20.1: that is as likely a framework's number. */
-static bool is_calendar(MbVersionEnd end)
+bool mb_version_is_calendar(MbVersionEnd end)
 {
     MbNumber line = line_of(end);
     bool has_month =
@@ -59,7 +58,7 @@ MbVersions *mb_versions_new(MbVersionEnd source, MbVersionEnd target)
         .target_branch = name_to_look_for(target.branch),
         .source = line_of(source),
         .target = line_of(target),
-        .is_calendar = is_calendar(source),
+        .is_calendar = mb_version_is_calendar(source),
         .steps = g_ptr_array_new_with_free_func(step_free),
         .by_key = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref),
     };

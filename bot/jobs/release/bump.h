@@ -3,6 +3,7 @@
 
 #include "bot/git/repo.h"
 #include "rules/config.h"
+#include "rules/release/bump.h"
 #include "rules/release/spelling.h"
 
 typedef struct {
