@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-#define BOM "\xef\xbb\xbf"
-
 bool mb_changelog_has_name(const char *path)
 {
     return g_regex_match_simple("(^|/)(change[-_]?log|changes|news|history|releases|release[-_ ]?notes|whats[-_]?new)"
@@ -15,22 +13,10 @@ bool mb_changelog_has_name(const char *path)
                                 path, G_REGEX_RAW | G_REGEX_CASELESS, 0);
 }
 
-/* One side's changelog. Every line has its line end, and the first no byte order mark. */
-typedef struct {
-    GPtrArray *lines;
-    bool has_bom;
-    bool unterminated;
-    const char *line_end;
-    GPtrArray *releases;
-    MbSpan gap; /* between the releases and the links */
-    GPtrArray *links;
-    MbSpan tail; /* blank lines at the end */
-} Document;
-
-static Document document_read(const char *text)
+MbChangelog mb_changelog_read(const char *text)
 {
-    Document document = { .has_bom = g_str_has_prefix(text, BOM) };
-    text += document.has_bom ? strlen(BOM) : 0;
+    MbChangelog document = { .has_bom = g_str_has_prefix(text, MB_CHANGELOG_BOM) };
+    text += document.has_bom ? strlen(MB_CHANGELOG_BOM) : 0;
     const char *first_end = strchr(text, '\n');
     document.line_end = first_end && first_end > text && first_end[-1] == '\r' ? "\r\n" : "\n";
     document.unterminated = *text && !g_str_has_suffix(text, "\n");
@@ -39,7 +25,7 @@ static Document document_read(const char *text)
     return document;
 }
 
-static void document_outline(Document *document, MbHeadingStyle style)
+void mb_changelog_outline(MbChangelog *document, MbHeadingStyle style)
 {
     MbSpan rest = mb_span_of(document->lines);
     document->tail = mb_outline_cut_gap(&rest);
@@ -48,19 +34,18 @@ static void document_outline(Document *document, MbHeadingStyle style)
     document->releases = mb_outline_releases(rest, style);
 }
 
-static void document_clear(Document *document)
+void mb_changelog_clear(MbChangelog *document)
 {
     g_clear_pointer(&document->releases, g_ptr_array_unref);
     g_clear_pointer(&document->links, g_ptr_array_unref);
     g_ptr_array_unref(document->lines);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Document, document_clear)
 
 typedef struct {
     const char *path;
-    const Document *base;
-    const Document *target;
-    const Document *source;
+    const MbChangelog *base;
+    const MbChangelog *target;
+    const MbChangelog *source;
     GPtrArray *hunks;
 } Merge;
 
@@ -119,7 +104,7 @@ static bool adds_to(const MbPart *part, const MbPart *other)
 }
 
 /* Whether the base and @other both lack this release. */
-static bool is_new(const Merge *merge, const MbPart *release, const Document *other)
+static bool is_new(const Merge *merge, const MbPart *release, const MbChangelog *other)
 {
     return is_numbered(release) && !mb_parts_find(merge->base->releases, release->key) &&
            !mb_parts_find(other->releases, release->key);
@@ -135,7 +120,7 @@ static bool target_has_released(const Merge *merge)
 
 /* Where @side gave a release another number while @other added to it under the old heading, gives it back its old key,
  * so that the two meet. */
-static void follow_renames(const Merge *merge, Document *side, const Document *other)
+static void follow_renames(const Merge *merge, MbChangelog *side, const MbChangelog *other)
 {
     for (guint i = 0; i < merge->base->releases->len; i++) {
         const MbPart *old = merge->base->releases->pdata[i];
@@ -334,9 +319,9 @@ static bool pick_flag(bool base, bool target, bool source)
 
 static char *merge_documents(const Merge *merge)
 {
-    const Document *base = merge->base;
-    const Document *target = merge->target;
-    const Document *source = merge->source;
+    const MbChangelog *base = merge->base;
+    const MbChangelog *target = merge->target;
+    const MbChangelog *source = merge->source;
     g_autoptr(GArray) release_matches = mb_parts_match(base->releases, target->releases, source->releases);
     g_autoptr(GArray) link_matches = mb_parts_match(base->links, target->links, source->links);
     if (!release_matches || !link_matches)
@@ -357,21 +342,21 @@ static char *merge_documents(const Merge *merge)
     if (pick_flag(base->unterminated, target->unterminated, source->unterminated) &&
         g_str_has_suffix(text, target->line_end))
         text[strlen(text) - strlen(target->line_end)] = '\0';
-    return g_strconcat(pick_flag(base->has_bom, target->has_bom, source->has_bom) ? BOM : "", text, NULL);
+    return g_strconcat(pick_flag(base->has_bom, target->has_bom, source->has_bom) ? MB_CHANGELOG_BOM : "", text, NULL);
 }
 
 char *mb_changelog_merge(const char *path, MbTexts texts, GPtrArray *hunks)
 {
-    g_auto(Document) base = document_read(texts.base);
-    g_auto(Document) target = document_read(texts.target);
-    g_auto(Document) source = document_read(texts.source);
+    g_auto(MbChangelog) base = mb_changelog_read(texts.base);
+    g_auto(MbChangelog) target = mb_changelog_read(texts.target);
+    g_auto(MbChangelog) source = mb_changelog_read(texts.source);
     const MbSpan sides[] = { mb_span_of(target.lines), mb_span_of(source.lines) };
     const MbHeadingStyle style = mb_outline_find_style(sides, G_N_ELEMENTS(sides));
     if (!style || !g_str_equal(target.line_end, source.line_end))
         return NULL;
-    document_outline(&base, style);
-    document_outline(&target, style);
-    document_outline(&source, style);
+    mb_changelog_outline(&base, style);
+    mb_changelog_outline(&target, style);
+    mb_changelog_outline(&source, style);
 
     g_autoptr(GPtrArray) own_hunks = mb_hunks_new();
     const Merge merge = { path, &base, &target, &source, own_hunks };
