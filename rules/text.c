@@ -87,6 +87,41 @@ char *mb_text_prose(const char *text)
     return mb_pattern_test(plain, text) ? g_strdup(text) : mb_text_code(text);
 }
 
+/* Returns the length of the code span that opens at @at, or 0. One that is glued to a word may be taken for a part of
+ * an address, which would lay its content bare. */
+static size_t code_span_length(const char *line, const char *at)
+{
+    const char *close = *at == '`' && (at == line || at[-1] == ' ') ? strchr(at + 1, '`') : NULL;
+    return close && close > at + 1 && close[1] != '`' ? (size_t)(close - at) + 1 : 0;
+}
+
+static bool needs_backslash(const char *line, const char *at)
+{
+    if (*at == '_')
+        return at == line || !g_ascii_isalnum(at[-1]) || !g_ascii_isalnum(at[1]);
+    bool opens_block = at == line ? strchr("#>+-", *at) != NULL
+                                  : strchr(".)", *at) && at[1] == ' ' && at == line + strspn(line, "0123456789");
+    return opens_block || strchr("\\`*[]~|$", *at) || (*at == '&' && at[1] != ' ');
+}
+
+char *mb_text_markdown(const char *text)
+{
+    g_autofree char *quoted = quotable(text, "");
+    g_autofree char *line = mb_text_inert(g_strstrip(quoted));
+    GString *out = g_string_new(NULL);
+    for (const char *at = line; *at;) {
+        size_t length = code_span_length(line, at);
+        if (length)
+            g_string_append_len(out, at, (gssize)length);
+        else if (*at == '<')
+            g_string_append(out, "&lt;");
+        else
+            g_string_append_printf(out, "%s%c", needs_backslash(line, at) ? "\\" : "", *at);
+        at += MAX(length, 1);
+    }
+    return g_string_free(out, false);
+}
+
 char *mb_text_shell_word(const char *text)
 {
     static MbPattern *plain;

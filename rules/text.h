@@ -20,6 +20,10 @@ char *mb_text_name(const char *text);
  * span. */
 char *mb_text_prose(const char *text);
 
+/* For a title that people read as prose: one inert line, in which all Markdown and HTML is escaped but plain code
+ * spans. */
+char *mb_text_markdown(const char *text);
+
 /* One word for a POSIX shell, quoted only if it has to be. */
 char *mb_text_shell_word(const char *text);
 
