@@ -6,19 +6,8 @@
 #include "bot/sys/files.h"
 
 enum {
-    OPEN_PACK_LIMIT = 128, /* past the descriptor limit, libgit2 reports objects as missing */
-    SCRATCH_PRIORITY = 1000,
+    SCRATCH_PRIORITY = 1000
 };
-
-void mb_git_init(void)
-{
-    git_libgit2_init();
-    /* A merge must not need the blobs that it does not touch: a partial copy lacks some. */
-    git_libgit2_opts(GIT_OPT_ENABLE_STRICT_OBJECT_CREATION, 0);
-    /* Objects are hashed as they arrive. git does not hash them on every read either. */
-    git_libgit2_opts(GIT_OPT_ENABLE_STRICT_HASH_VERIFICATION, 0);
-    git_libgit2_opts(GIT_OPT_SET_MWINDOW_FILE_LIMIT, (size_t)OPEN_PACK_LIMIT);
-}
 
 static const char *last_message(void)
 {
