@@ -30,7 +30,7 @@ void mb_protection_clear(MbProtection *protection)
     *protection = (MbProtection){ 0 };
 }
 
-static bool is_as_well_protected(const MbProtection *source, const MbProtection *target)
+bool mb_protection_is_as_strict(const MbProtection *source, const MbProtection *target)
 {
     if ((target->rules & MB_RULE_UNKNOWN) || (source->anyone_may_create && (target->rules & GATES)) ||
         (target->rules & GATES & ~source->rules) || source->approvals < target->approvals)
@@ -77,8 +77,8 @@ static MbWay because(MbWay way, const char *why, char **reason)
 MbWay mb_protection_choose_way(const MbProtection *target, const MbProtection *source, MbBypass bypass, char **reason)
 {
     unsigned obstacles = target->rules & ~MB_RULE_NO_MERGE_METHOD;
-    bool trusted =
-        bypass == MB_BYPASS_ALWAYS || (bypass == MB_BYPASS_PROTECTED_SOURCE && is_as_well_protected(source, target));
+    bool trusted = bypass == MB_BYPASS_ALWAYS ||
+                   (bypass == MB_BYPASS_PROTECTED_SOURCE && mb_protection_is_as_strict(source, target));
 
     if (trusted && can_bypass(target))
         obstacles = 0;

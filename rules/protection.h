@@ -56,6 +56,9 @@ MbWay mb_protection_choose_way(const MbProtection *target, const MbProtection *s
 /* Returns a phrase for what the rules of @target ask of a pull request. */
 char *mb_protection_describe_wait(const MbProtection *target);
 
+/* Whether what is on @source has been through all that @target demands. */
+bool mb_protection_is_as_strict(const MbProtection *source, const MbProtection *target);
+
 /* Whether the way into @target depends on the source's protection at all. */
 bool mb_protection_needs_source(const MbProtection *target, MbBypass bypass);
 

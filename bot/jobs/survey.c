@@ -61,6 +61,19 @@ static bool observe_copies(MbRepo *repo, MbLastFacts *facts, GError **error)
     return true;
 }
 
+/* Follows first parents, since a merge base can cost a walk through the whole history. */
+static bool observe_fork(MbRepo *repo, MbOid newest, MbLastFacts *facts, GError **error)
+{
+    g_autoptr(GHashTable) own = g_hash_table_new(g_str_hash, g_str_equal);
+    for (unsigned i = 0; i < facts->history->len; i++)
+        g_hash_table_add(own, ((MbCommit *)facts->history->pdata[i])->id.hex);
+    g_autoptr(GPtrArray) theirs = read_first_parents(repo, newest, MB_LAST_HISTORY, error);
+    for (unsigned i = 0; theirs && i < theirs->len && !mb_oid_is_set(facts->fork); i++)
+        if (g_hash_table_contains(own, ((MbCommit *)theirs->pdata[i])->id.hex))
+            facts->fork = ((MbCommit *)theirs->pdata[i])->id;
+    return theirs != NULL;
+}
+
 static bool find_last(MbRepo *repo, MbChain *chain, const MbConfig *config, const MbRefFacts *refs, GError **error)
 {
     g_autoptr(GPtrArray) candidates = mb_chain_last_candidates(chain, config, refs);
@@ -74,8 +87,8 @@ static bool find_last(MbRepo *repo, MbChain *chain, const MbConfig *config, cons
         g_autoptr(GPtrArray) history = read_first_parents(repo, branch->commit, MB_LAST_HISTORY, error);
         if (!history || !mb_tree_version(repo, branch->commit, &version, error))
             return false;
-        MbLastFacts facts = { branch, version, newest_version, history, { false } };
-        if (!observe_copies(repo, &facts, error))
+        MbLastFacts facts = { branch, version, newest_version, history, { false }, MB_NO_OID };
+        if (!observe_copies(repo, &facts, error) || (newest && !observe_fork(repo, newest->tip, &facts, error)))
             return false;
         if (mb_chain_offer_last(chain, refs, &facts))
             break;

@@ -122,6 +122,26 @@ static bool develops_on_top(const MbChain *chain, const GPtrArray *history, bool
     return develops && receives;
 }
 
+/* Whether the newest version branch was cut from it after it last took in an older one, and so is yet to be merged
+ * back. A branch that only receives releases never has a version that it did not receive. */
+static bool has_just_branched(const MbChain *chain, const MbLastFacts *facts)
+{
+    MbNumber newest = mb_chain_get_last(chain)->number;
+    MbNumber own = mb_number_parse(facts->version, ".");
+    if (!mb_number_covers(newest, own) && !mb_number_precedes(newest, own))
+        return false;
+    bool has_forked = false;
+    for (unsigned i = 0; i < facts->history->len; i++) {
+        const MbCommit *commit = facts->history->pdata[i];
+        bool automatic = false;
+        MbNumber line = merged_line(chain, commit, &automatic);
+        has_forked |= mb_oid_equal(commit->id, facts->fork);
+        if (mb_number_is_set(line) && (has_forked || !mb_number_precedes(line, newest)))
+            return has_forked && mb_number_precedes(line, newest);
+    }
+    return false;
+}
+
 /* Compares the tree's version with the newest version branch: below, above, or 0 if that tells nothing. */
 static int compare_with_newest(const MbLink *newest, const MbLastFacts *facts)
 {
@@ -148,7 +168,9 @@ bool mb_chain_offer_last(MbChain *chain, const MbRefFacts *refs, const MbLastFac
                            name, facts->version, newest->name);
         return false;
     }
-    if (newest && order == 0 && (history_is_releases(chain, refs, facts->history) || history_is_copies(chain, facts))) {
+    bool has_branched = newest && has_just_branched(chain, facts);
+    if (newest && order == 0 && !has_branched &&
+        (history_is_releases(chain, refs, facts->history) || history_is_copies(chain, facts))) {
         mb_chain_set_aside(chain, name,
                            "%s is no link: its history is releases merged from the version branches; "
                            "branches.last can say otherwise.",
@@ -160,6 +182,9 @@ bool mb_chain_offer_last(MbChain *chain, const MbRefFacts *refs, const MbLastFac
                        "%s is the last link: it is the default branch, and nothing shows that it only "
                        "receives releases.",
                        name);
+    } else if (has_branched) {
+        mb_reasons_add(chain->reasons, "%s is the last link: %s was cut from it, and older lines were merged into it.",
+                       name, newest->name);
     } else if (newest && develops_on_top(chain, facts->history, order > 0)) {
         mb_reasons_add(chain->reasons, "%s is the last link: development goes on there, and %s is merged into it.",
                        name, newest->name);

@@ -15,6 +15,7 @@ typedef struct {
     const GPtrArray *history;   /* of MbCommit: its first parents, newest first */
     /* For the first of those: a merge whose tree is its second parent's, though that does not contain the first. */
     bool copies[MB_STAMP_LIMIT + 1];
+    MbOid fork; /* the last commit that it shares with the newest version branch; or none */
 } MbLastFacts;
 
 /* Returns the MbRefs (lent) to offer as the last link, in order. None where the configuration settles it. */
