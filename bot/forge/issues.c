@@ -1,4 +1,6 @@
-/* An issue that the bot keeps up to date, which GitHub and Gitea handle alike. */
+/* Issues, which GitHub and Gitea handle alike. */
+#include "bot/forge/issues.h"
+
 #include "bot/forge/common.h"
 
 typedef struct {
@@ -112,4 +114,38 @@ bool mb_forge_keep_issue(MbForge *forge, const char *marker, MbWords words, bool
         return false;
     *url = g_strdup(mb_json_get_text(oldest, "html_url"));
     return true;
+}
+
+static void labelled_free(MbLabelled *item)
+{
+    g_free(item->title);
+    g_free(item);
+}
+
+static void pick_labelled(const json_t *item, const GPtrArray *labels, GPtrArray *found)
+{
+    for (guint i = 0; i < labels->len; i++) {
+        if (!mb_common_has_label(json_object_get(item, "labels"), labels->pdata[i]))
+            continue;
+        const char *title = mb_json_get_text(item, "title");
+        const MbLabelled labelled = { number_of(item), g_strdup(title ? title : ""), labels->pdata[i] };
+        g_ptr_array_add(found, g_memdup2(&labelled, sizeof labelled));
+        return;
+    }
+}
+
+/* The forges' own filters will not do: GitHub's wants all the labels at once, and Gitea's minds the case. */
+GPtrArray *mb_forge_list_labelled(MbForge *forge, const GPtrArray *labels, GError **error)
+{
+    g_autoptr(json_t) issues = forge->operations->list_issues(forge, error);
+    g_autoptr(json_t) pulls = issues ? forge->operations->list(forge, "/pulls?state=open", error) : NULL;
+    if (!pulls)
+        return NULL;
+    GPtrArray *found = g_ptr_array_new_with_free_func((GDestroyNotify)labelled_free);
+    for (size_t i = 0; i < json_array_size(issues); i++)
+        if (!json_is_object(json_object_get(json_array_get(issues, i), "pull_request")))
+            pick_labelled(json_array_get(issues, i), labels, found);
+    for (size_t i = 0; i < json_array_size(pulls); i++)
+        pick_labelled(json_array_get(pulls, i), labels, found);
+    return found;
 }

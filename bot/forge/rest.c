@@ -36,7 +36,7 @@ MbRest *mb_rest_new(const char *api, const char *name, const char *token, const 
     g_autofree char *authorization = g_strconcat("Authorization: Bearer ", token, NULL);
     g_autoptr(GStrvBuilder) all = g_strv_builder_new();
     g_strv_builder_addv(all, (const char **)headers);
-    g_strv_builder_add_many(all, "Content-Type: application/json", authorization, NULL);
+    g_strv_builder_add(all, authorization);
 
     MbRest *rest = g_new(MbRest, 1);
     *rest = (MbRest){
@@ -136,8 +136,12 @@ static MbReply *exchange(MbRest *rest, const MbRestCall *call, const char *url, 
         mb_pause_since(rest->last_write, 1);
 
     char *body = call->body ? json_dumps(call->body, JSON_COMPACT) : NULL;
-    const char *const *headers = (const char *const *)rest->headers;
-    MbHttpRequest request = { call->method, url, headers, body, REPLY_LIMIT, call->look, call->sink };
+    g_autoptr(GStrvBuilder) all = g_strv_builder_new();
+    g_strv_builder_addv(all, (const char **)rest->headers);
+    g_strv_builder_add(all, call->file ? "Content-Type: application/octet-stream" : "Content-Type: application/json");
+    g_auto(GStrv) headers = g_strv_builder_end(all);
+    MbHttpRequest request = { call->method, url,       (const char *const *)headers, body, REPLY_LIMIT, call->look,
+                              call->sink,   call->file };
     gint64 start = g_get_monotonic_time();
     MbHttpReply *http = mb_http_send(rest->http, &request, error);
     gint64 end = g_get_monotonic_time();

@@ -17,6 +17,7 @@ typedef struct {
     MbRestLook *look;   /* NULL where sending it twice does no harm */
     void *context;
     MbHttpSink *sink; /* for a file; the forge may send us to another site for it, which gets no token */
+    GBytes *file;     /* to upload, instead of a body */
 } MbRestCall;
 
 /* @api is the API's root and @name is OWNER/NAME; without a @name, paths are below the root.

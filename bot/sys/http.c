@@ -7,7 +7,7 @@
 
 enum {
     HEADERS_LIMIT = 256 * 1024,
-    DOWNLOAD_TIMEOUTS = 20,
+    LARGE_TIMEOUTS = 20,
     STATUS_OK = 200,
 };
 
@@ -124,12 +124,14 @@ MbHttpReply *mb_http_download(MbHttp *http, const MbHttpRequest *request, FILE *
     reply->body = g_string_new(NULL);
     CURL *curl = http->curl;
     MbHttpSink *sink = request->sink;
+    GBytes *upload = request->upload;
     Transfer transfer = { .reply = reply, .body_limit = request->size_limit, .file = file, .sink = sink, .curl = curl };
 
     curl_easy_setopt(curl, CURLOPT_URL, request->url);
-    curl_easy_setopt(curl, CURLOPT_TIMEOUT, mb_network_timeout() * (file || sink ? DOWNLOAD_TIMEOUTS : 1));
-    if (request->body)
-        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request->body);
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT, mb_network_timeout() * (file || sink || upload ? LARGE_TIMEOUTS : 1));
+    curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, upload ? (curl_off_t)g_bytes_get_size(upload) : (curl_off_t)-1);
+    if (upload || request->body)
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, upload ? g_bytes_get_data(upload, NULL) : request->body);
     else
         curl_easy_setopt(curl, CURLOPT_HTTPGET, 1L);
     curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);

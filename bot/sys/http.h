@@ -25,6 +25,7 @@ typedef struct {
     size_t size_limit;          /* of the reply's body, once decompressed */
     bool unrepeatable;          /* it must not reach the server twice */
     MbHttpSink *sink;           /* may be NULL */
+    GBytes *upload;             /* instead of a body, any bytes, which may take longer; may be NULL */
 } MbHttpRequest;
 
 typedef struct {

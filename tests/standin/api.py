@@ -25,7 +25,7 @@ def serve(hub: "GitHub", request: Request) -> Reply:
         if request.path.startswith("/api/v1/"):  # a client finds out whether this is Gitea
             raise not_found()
         user = _sign_in(hub, request)
-        if request.body is None and request.content.strip() not in (b"", b"null"):
+        if request.body is None and not request.is_upload and request.content.strip() not in (b"", b"null"):
             raise Refusal(400, "Problems parsing JSON")
         if (request.method, request.path) == ("POST", "/api/graphql"):
             reply = graphql.serve(hub, request, user)
@@ -62,7 +62,7 @@ def _sign_in(hub: "GitHub", request: Request) -> User:
 
 
 def _serve_rest(hub: "GitHub", request: Request, user: User) -> Reply:
-    path = request.path.removeprefix("/api/v3")
+    path = request.path.removeprefix("/api/uploads" if request.is_upload else "/api/v3")
     if by_id := re.fullmatch(r"/repositories/([0-9]+)(/.*)?", path):
         repo = next((repo for repo in hub.repos if repo.id == int(by_id[1])), None)
         if repo is None:

@@ -106,8 +106,29 @@ class Issue:
     body: str
     author: str
     state: str = "open"
+    labels: list[str] = field(default_factory=list)
     id: int = field(default_factory=new_id, repr=False)
     created_at: str = field(default_factory=now, repr=False)
+
+
+@dataclass
+class Asset:
+    name: str
+    content: bytes
+    state: str = "uploaded"  # "open" after an upload that broke off
+    id: int = field(default_factory=new_id, repr=False)
+
+
+@dataclass
+class Release:
+    tag: str
+    author: str
+    name: str = ""
+    body: str = ""
+    draft: bool = True
+    prerelease: bool = False
+    assets: list[Asset] = field(default_factory=list)
+    id: int = field(default_factory=new_id, repr=False)
 
 
 @dataclass

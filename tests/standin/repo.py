@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 from .events import Events
 from .gitdir import GitDir
-from .model import BOT, PERSON, STATES, CheckRun, Comment, Issue, Pull, Push, Review, Status, User, new_id, now
+from .model import BOT, PERSON, STATES, CheckRun, Comment, Issue, Pull, Push, Release, Review, Status, User, new_id, now
 from .protection import Protection, Statuses
 from .pulls import Pulls
 from .webhooks import Hook
@@ -61,6 +61,8 @@ class Repo:
         self._statuses: dict[str, list[Status]] = {}
         self.check_runs: dict[str, dict[str, CheckRun]] = {}  # by commit, the latest of each name
         self.issues: list[Issue] = []
+        self.releases: list[Release] = []
+        self.latest_release: str | None = None  # its tag
         self.pushes: list[Push] = []  # to the heads of pull requests
         self._clock = 0
 
@@ -69,6 +71,7 @@ class Repo:
         self.allow_squash_merge = True
         self.seconds_per_deed = 1  # with 0, all that follows happens in the same second
         self.allow_drafts = True
+        self.immutable_releases = False
         self.delete_branch_on_merge = False
         self.bot_may_write_workflows = True
         # How many API requests still see a pull request open once its base contains its head. None: all of them.

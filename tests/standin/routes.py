@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
-from . import rest_actions, rest_apps, rest_commits, rest_issues, rest_pulls, rest_repos
+from . import rest_actions, rest_apps, rest_commits, rest_issues, rest_pulls, rest_releases, rest_repos
 from .call import Call
 from .wire import Reply
 
@@ -78,7 +78,7 @@ ROUTES = [
     Route("GET", REPO + "/issues/{issue_number}/labels", rest_issues.list_labels),
     Route("POST", REPO + "/issues/{issue_number}/labels", rest_issues.add_labels),
     Route("DELETE", REPO + "/issues/{issue_number}/labels/{name}", rest_issues.remove_label),
-    *(Route(method, REPO + path, handler) for method, path, handler in rest_actions.OPERATIONS),
+    *(Route(method, REPO + path, handler) for method, path, handler in rest_actions.OPERATIONS + rest_releases.OPERATIONS),
 ]
 
 

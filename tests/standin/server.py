@@ -69,7 +69,7 @@ class _Handler(BaseHTTPRequestHandler):
         path, _, query = self.path.partition("?")
         request = Request(self.command, path, dict(parse_qsl(query, keep_blank_values=True)), self.headers,
                           self._read_content(), target=self.path)
-        if request.is_api:
+        if request.is_api and not request.is_upload:
             with contextlib.suppress(ValueError):
                 request.body = json.loads(request.content.decode())
         reply = self.server.serve(request)

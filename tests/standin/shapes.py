@@ -106,7 +106,8 @@ def issue(repo: Repo, item: Issue) -> Json:
             "title": item.title, "body": item.body or None, "state": item.state,
             "user": account(repo.site, item.author),
             "author_association": "MEMBER" if item.author == PERSON else "NONE",
-            "labels": [], "locked": False, "comments": 0, "created_at": item.created_at, "updated_at": item.created_at,
+            "labels": [label(repo, name) for name in item.labels], "locked": False, "comments": 0,
+            "created_at": item.created_at, "updated_at": item.created_at,
             **dict.fromkeys(("assignee", "milestone", "closed_at"))}
 
 

@@ -25,6 +25,10 @@ class Request:
     def is_api(self) -> bool:
         return self.path.startswith("/api/")
 
+    @property
+    def is_upload(self) -> bool:
+        return self.path.startswith("/api/uploads/")
+
 
 @dataclass
 class Reply:
