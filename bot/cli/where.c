@@ -38,7 +38,7 @@ static void draw_details(const MbSpot *spot)
     case MB_FATE_HELD:
         break;
     case MB_FATE_CHANGED:
-        printf("%s it came, but its lines are not all as it left them", mb_oid_is_set(spot->copy) ? ";" : " ");
+        printf("%s it came, but not all of its edits can be seen there", mb_oid_is_set(spot->copy) ? ";" : " ");
         break;
     case MB_FATE_REVERTED:
         mb_draw(MB_INK_PLAIN, 0, "  by %.10s %s", spot->undoer->id.hex, spot->undoer->subject);

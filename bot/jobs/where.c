@@ -7,6 +7,9 @@
 #include "bot/jobs/survey.h"
 #include "rules/resolve/release_only.h"
 
+/* Following a file's moves over more time than this costs more than all the rest. */
+#define RECENT (365 * MB_DAY)
+
 static void spot_free(void *data)
 {
     MbSpot *spot = data;
@@ -202,7 +205,9 @@ MbWhere *mb_where_observe(MbProject *project, const char *name, GError **error)
         return NULL;
     for (guint i = 0; i < where->branches->len; i++) {
         MbSpot *spot = where->branches->pdata[i];
-        if (!trace_spot(project, where->change, tracer, spot->is_closed ? MB_CARE_QUICK : MB_CARE_FULL, spot, error))
+        const MbLink *link = i < chain->links->len ? chain->links->pdata[i] : NULL;
+        bool is_near = link && !spot->is_closed && link->time - where->change->last->committer.time < RECENT;
+        if (!trace_spot(project, where->change, tracer, is_near ? MB_CARE_FULL : MB_CARE_QUICK, spot, error))
             return NULL;
     }
     for (guint i = 0; i < where->releases->len; i++)

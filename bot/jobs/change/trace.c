@@ -265,6 +265,7 @@ MbTrace *mb_tracer_trace(MbTracer *tracer, MbOid tip, MbCare care, GError **erro
         return NULL;
     bool is_gone = trace->carriers->len == 0;
     const MbStep undoing = { trace->after, trace->before };
+    follows_renames &= !trace->has_edits; /* wherever its files are, the edits are in them */
     if (!is_gone && !mb_tracer_has_step(tracer, undoing, present, follows_renames, &is_gone, error))
         return NULL;
     trace->presence = is_gone ? MB_PRESENCE_GONE : MB_PRESENCE_HELD;

@@ -184,6 +184,13 @@ static bool weigh_arrival(MbTracer *tracer, const MbCommit *commit, MbBrings *br
     return true;
 }
 
+/* The pattern is slow on long messages, and few of them have either word. */
+static bool is_revert(const MbCommit *commit)
+{
+    g_autofree char *text = g_ascii_strdown(commit->message, -1);
+    return (strstr(text, "revert") || strstr(text, "reapply")) && mb_revert_is_revert(commit->message);
+}
+
 const MbReading *mb_tracer_read(MbTracer *tracer, guint place, GError **error)
 {
     const MbCommit *commit = mb_since_get_commits(tracer->since)->pdata[place];
@@ -192,7 +199,7 @@ const MbReading *mb_tracer_read(MbTracer *tracer, guint place, GError **error)
         return reading;
     if (!weigh_arrival(tracer, commit, &reading->brings, error))
         return NULL;
-    if (commit->parent_count == 1 && mb_revert_is_revert(commit->message)) {
+    if (commit->parent_count == 1 && is_revert(commit)) {
         reading->title = mb_message_read_title(commit->message);
         reading->reverted = mb_message_list_reverted(commit->message);
     }
