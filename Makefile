@@ -80,7 +80,7 @@ check: $(BUILD)/mergebot $(BUILD)/tests/bench/ask_registry unit
 	MERGEBOT=$(abspath $<) GITHUB_OPENAPI=$(abspath $(OPENAPI)) $(PYTHON) -m pytest -q -rfEs -n $$(($(JOBS) + 1)) \
 		$(PYTEST_ARGS)
 
-$(OPENAPI): tests/standin/routes.py tests/standin/rest_actions.py tests/standin/contract.py
+$(OPENAPI): $(wildcard tests/standin/rest_*.py) tests/standin/routes.py tests/standin/contract.py
 	@mkdir -p $(@D)
 	PYTHONPATH=tests $(PYTHON) -m standin.contract $@
 

@@ -9,6 +9,8 @@
 #include "bot/git/tree.h"
 #include "bot/jobs/learn.h"
 #include "bot/jobs/tree_version.h"
+#include "rules/marker.h"
+#include "rules/release/publish.h"
 #include "rules/resolve/changelog.h"
 #include "rules/resolve/release_only.h"
 #include "rules/text.h"
@@ -27,6 +29,7 @@ typedef struct {
     const MbCommit *commit;
     const char *why;
     bool in_part;
+    bool is_guess;  /* which part */
     MbOid without;  /* the treeish that it would have been; none if that cannot be worked out */
     bool cancelled; /* it and its revert are both in this forward, so there is nothing to take out */
 } Omission;
@@ -194,11 +197,41 @@ static bool weigh_release(Search *search, const MbCommit *commit, GError **error
         return extras != NULL;
     Omission omission = { .commit = commit,
                           .why = "it makes a release, so only its version and changelog go forward",
-                          .in_part = true };
+                          .in_part = true,
+                          .is_guess = true };
     if (!mb_tree_edit(search->facts->repo, commit->id, extras, &omission.without, error))
         return false;
     g_array_append_val(search->omissions, omission);
     return true;
+}
+
+/* Whether it has the very tree that `release publish` gave it, and so sets only the version and the changelog. */
+static bool is_own_release(const MbCommit *commit)
+{
+    g_autoptr(MbEdition) edition = mb_edition_read(commit->message, NULL);
+    g_autofree char *seal = edition ? mb_seal_message("\n", commit->tree) : NULL;
+    return seal && strstr(commit->message, g_strchomp(seal));
+}
+
+/* Where later commits have changed the version again, it is left to the usual resolution. */
+static bool weigh_own_release(Search *search, const MbCommit *commit, GError **error)
+{
+    const MbForwardFacts *facts = search->facts;
+    g_autoptr(GPtrArray) files = mb_tree_diff(facts->repo, commit->id, commit->parents[0], error);
+    for (guint i = files ? files->len : 0; i-- > 0;) {
+        const char *path = ((const MbFile *)files->pdata[i])->path;
+        if (mb_changelog_has_name(path) || g_strcmp0(path, facts->config->release.changelog) == 0)
+            g_ptr_array_remove_index(files, i);
+    }
+    if (!files || files->len == 0)
+        return files != NULL;
+    Omission omission = { .commit = commit, .why = "a release's version stays on its own branch", .in_part = true };
+    if (!mb_tree_edit(facts->repo, commit->id, files, &omission.without, error))
+        return false;
+    g_autoptr(MbMerge) undone = mb_merge_against(facts->repo, commit->id, facts->source.tip, omission.without, error);
+    if (undone && mb_merge_is_clean(undone))
+        g_array_append_val(search->omissions, omission);
+    return undone != NULL;
 }
 
 static bool weigh(Search *search, const MbCommit *commit, GError **error)
@@ -213,6 +246,8 @@ static bool weigh(Search *search, const MbCommit *commit, GError **error)
                omit_whole(search, commit, "its pull request is labelled release-only", error);
     if (commit->parent_count > 1)
         return true;
+    if (is_own_release(commit))
+        return is_settled(search, commit) || weigh_own_release(search, commit, error);
     MbOid reverted = mb_release_only_find_reverted(commit->message);
     if (mb_oid_is_set(reverted))
         return is_settled(search, commit) || weigh_revert(search, commit, reverted, error);
@@ -245,7 +280,7 @@ static bool take_out(MbRepo *repo, const Omission *omission, MbTrimmed *trimmed,
         !(merge = mb_merge_against(repo, omission->commit->id, trimmed->commit, omission->without, error)))
         return false;
     if (merge && mb_merge_is_clean(merge)) {
-        trimmed->certainty = MAX(trimmed->certainty, omission->in_part ? MB_LIKELY : MB_CERTAIN);
+        trimmed->certainty = MAX(trimmed->certainty, omission->is_guess ? MB_LIKELY : MB_CERTAIN);
         const MbOid parents[] = { trimmed->commit, MB_NO_OID };
         return mb_commit_write_throwaway(repo, merge->tree, parents, &trimmed->commit, error);
     }
