@@ -7,7 +7,6 @@
 
 #define TRAILER "Mergebot-Cut: "
 #define TITLE_OPENING "Move on to "
-#define TITLE_MIDDLE " after the cut of "
 #define VERSION_FORM "\\d{1,9}(?:\\.\\d{1,9}){0,3}(?:\\.x|(?<suffix>[-+.]?[A-Za-z][-+.A-Za-z0-9]{0,40}))?"
 
 /* For this long, a cut counts as only just made however much has been committed since. */
@@ -43,19 +42,19 @@ char *mb_cut_trailer(const char *branch, const char *version)
     return g_strdup_printf(TRAILER "%s opens %s\n", branch, version);
 }
 
-char *mb_cut_trunk_title(const char *branch, const char *version)
+char *mb_cut_title(const MbCutPlan *plan)
 {
-    return g_strdup_printf(TITLE_OPENING "%s" TITLE_MIDDLE "%s", version, branch);
+    return g_strdup_printf(TITLE_OPENING "%s %s %s", plan->to, plan->moves_trunk ? "after the cut of" : "with the new",
+                           plan->branch);
 }
 
 char *mb_cut_read_record(const char *message, const char *branch)
 {
+    static const char source[] =
+        "(?mJ)^" TRAILER "(?<branch>\\S+) opens (?<version>" VERSION_FORM ")\\r?$"
+        "|^" TITLE_OPENING "(?<version>" VERSION_FORM ") (?:after the cut of|with the new) (?<branch>\\S+)";
     static MbPattern *cache;
-    const MbPattern *record =
-        mb_pattern_builtin(&cache,
-                           "(?mJ)^" TRAILER "(?<branch>\\S+) opens (?<version>" VERSION_FORM ")\\r?$|^" TITLE_OPENING
-                           "(?<version>" VERSION_FORM ")" TITLE_MIDDLE "(?<branch>\\S+)",
-                           MB_PATTERN_SEARCH);
+    const MbPattern *record = mb_pattern_builtin(&cache, source, MB_PATTERN_SEARCH);
     g_autoptr(MbMatch) match = mb_pattern_match(record, message, NULL);
     g_autofree char *named = match ? mb_match_group(match, "branch") : NULL;
     return g_strcmp0(named, branch) == 0 ? mb_match_group(match, "version") : NULL;

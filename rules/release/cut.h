@@ -12,15 +12,6 @@ typedef struct {
 
 MbCutEnds mb_cut_find_ends(const MbChain *chain);
 
-/* Returns the trailer by which a cut of @branch is known again; @version is that of the line that it opens. */
-char *mb_cut_trailer(const char *branch, const char *version);
-
-/* Returns the title of the trunk's change, which is all that a squash may keep of it. */
-char *mb_cut_trunk_title(const char *branch, const char *version);
-
-/* If @message holds either of those for @branch, returns the version there; else NULL. */
-char *mb_cut_read_record(const char *message, const char *branch);
-
 typedef struct {
     const MbConfig *config;
     const MbRefFacts *refs;
@@ -49,6 +40,15 @@ typedef struct {
 MbCutPlan *mb_cut_plan(const MbCutFacts *facts, GError **error);
 void mb_cut_plan_free(MbCutPlan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbCutPlan, mb_cut_plan_free)
+
+/* Returns the trailer by which a cut of @branch is known again; @version is that of the line that it opens. */
+char *mb_cut_trailer(const char *branch, const char *version);
+
+/* Returns the title of the bump, which is all that a squash may keep of it. */
+char *mb_cut_title(const MbCutPlan *plan);
+
+/* If @message holds either of those for @branch, returns the version there; else NULL. */
+char *mb_cut_read_record(const char *message, const char *branch);
 
 /* Returns the name of the alpha tag for @version, in the style of the newest such tag among the MbRefs in @tags. */
 char *mb_cut_alpha_tag(const char *version, const GPtrArray *tags);

@@ -140,6 +140,10 @@ static MbNumber next_date(const Past *past)
     if (ends_its_year(past))
         return (MbNumber){ 2, { current.parts[0] + 1, 1 } };
     uint32_t step = usual_months(past);
+    /* Such a count is no month, and its leap at the turn of the year no step. */
+    for (unsigned i = 0; has_long_year(current) && i + 1 < past->count; i++)
+        if (months_before(past, i) == 1)
+            step = 1;
     if (step == 0)
         step = current.parts[1] % 2 == 0 && !has_long_year(current) ? 2 : 1;
     uint32_t months = months_of(current) + step;

@@ -115,22 +115,20 @@ static MbResult *add_result(MbCutting *self, const char *target)
     return result;
 }
 
-static bool is_on_trunk(const MbCutPlan *plan, const MbCutEdit *edit)
+/* Whether it changes the version, and not only the refs of a branch that keeps the trunk's. */
+static bool is_bump(const MbCutPlan *plan, const MbCutEdit *edit)
 {
-    return g_str_equal(edit->branch, plan->source);
+    return !plan->moves_trunk || g_str_equal(edit->branch, plan->source);
 }
 
 static bool is_release_only(const MbCutPlan *plan, const MbCutEdit *edit)
 {
-    return plan->moves_trunk && !is_on_trunk(plan, edit) && edit->bump->paths->len > 0;
+    return !is_bump(plan, edit) && edit->bump->paths->len > 0;
 }
 
 static char *write_title(const MbCutPlan *plan, const MbCutEdit *edit)
 {
-    if (is_on_trunk(plan, edit))
-        return mb_cut_trunk_title(plan->branch, plan->to);
-    g_autofree char *branch = mb_text_inert(plan->branch);
-    return g_strdup_printf("Open %s for %s", branch, plan->moves_trunk ? plan->from : plan->to);
+    return is_bump(plan, edit) ? mb_cut_title(plan) : g_strdup_printf("Prepare %s", plan->branch);
 }
 
 static char *write_message(const MbCutPlan *plan, const MbCutEdit *edit)
@@ -144,7 +142,7 @@ static char *write_summary(const MbCutPlan *plan, const MbCutEdit *edit)
 {
     guint count = edit->bump->paths->len;
     g_autofree char *files = g_strdup_printf("%u file%s", count, count == 1 ? "" : "s");
-    if (!plan->moves_trunk || is_on_trunk(plan, edit))
+    if (is_bump(plan, edit))
         return g_strdup_printf("%s becomes %s in %s", plan->from, plan->to, files);
     return count ? g_strdup_printf("it keeps %s, and refers to itself in %s", plan->from, files)
                  : g_strdup_printf("it keeps %s", plan->from);

@@ -14,6 +14,7 @@ static bool find_opening(const MbCutting *self, MbOid *opening, GError **error)
                           .hidden = { plan->moves_trunk ? self->branch_tip : self->source_tip },
                           .first_parent = true,
                           .parents_first = true };
+    const MbNumber old_line = mb_number_minor_line(mb_number_parse(plan->from, "."));
     g_autoptr(GPtrArray) commits = mb_history_list(repo, own, error);
     *opening = MB_NO_OID;
     for (guint i = 0; commits && i < commits->len && !mb_oid_is_set(*opening); i++) {
@@ -21,7 +22,7 @@ static bool find_opening(const MbCutting *self, MbOid *opening, GError **error)
         g_autofree char *version = NULL;
         if (!mb_tree_version(repo, commit->tree, &version, error))
             return false;
-        if (g_strcmp0(version, plan->from) != 0)
+        if (!mb_number_covers(old_line, mb_number_parse(version, ".")))
             *opening = commit->id;
     }
     return commits != NULL;
