@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "rules/pattern.h"
+#include "rules/release/parts.h"
 #include "rules/release/spelling.h"
 #include "rules/release/verdict.h"
 #include "rules/text.h"
@@ -60,6 +61,7 @@ GStrv mb_bump_list_needles(const MbBumpPlan *plan)
     if (!g_str_equal(plan->from, plan->to)) {
         g_ptr_array_add(needles, g_strdup_printf("%u.%u", line.parts[0], line.parts[1]));
         g_ptr_array_add(needles, g_strdup_printf("%u.%02u", line.parts[0], line.parts[1]));
+        g_ptr_array_add(needles, g_strdup(MB_PARTS_NEEDLE));
     }
     if (moves_refs(plan))
         g_ptr_array_add(needles, g_strdup(plan->old_branch));
@@ -218,7 +220,7 @@ char *mb_bump_text(const MbBumpPlan *plan, const char *path, const char *text, c
     g_autoptr(GPtrArray) mentions =
         mb_mentions_find(text, (MbMentionSearch){ (const char *const *)needles, .source_branch = trunk });
     const MbBumpFile file = mb_bump_file_read(plan, path, text, mentions);
-    GString *result = g_string_new(NULL);
+    g_autoptr(GString) result = g_string_new(NULL);
     size_t done = 0;
     for (guint i = 0; i < mentions->len; i++) {
         const MbMention *mention = mentions->pdata[i];
@@ -238,5 +240,9 @@ char *mb_bump_text(const MbBumpPlan *plan, const char *path, const char *text, c
         g_string_append(result, replacement);
         done = edit.start + edit.length;
     }
-    return g_string_free(g_string_append(result, text + done), false);
+    g_string_append(result, text + done);
+    if (hold || file.place != MB_PLACE_OWN)
+        return g_strdup(result->str);
+    return mb_version_parts_rewrite(plan->names, result->str, mb_number_parse(plan->from, "."),
+                                    mb_number_parse(plan->to, "."));
 }

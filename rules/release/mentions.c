@@ -86,6 +86,8 @@ static char *find_name_above(const char *before)
     static MbPattern *heading;
     g_auto(GStrv) lines = g_strsplit(before, "\n", -1);
     guint count = g_strv_length(lines);
+    if (count > 0 && lines[count - 1][strspn(lines[count - 1], " \t")] == '-') /* it opens a record of a list */
+        return g_strdup("item");
     for (guint up = 1; up < MIN(count, LINES_BEHIND); up++) {
         const char *line = lines[count - 1 - up];
         size_t own = indent_of(lines[count - 1]);
@@ -107,7 +109,9 @@ static char *find_subject(const char *text, size_t start, const MbToken *token)
         return mb_ref_find_subject(token->lead);
     g_autofree char *name = NULL;
     if (!mb_token_is_nameless(token)) { /* @acme/core is not @angular/core */
-        name = find_name(&qualified, "(?<name>@[\\w.-]++/[\\w.-]++|\\w++\\.[\\w.-]++:[\\w.-]++(?=:))\\W*+v?$",
+        name = find_name(&qualified,
+                         "(?<name>@[\\w.-]++/"
+                         "[\\w.-]++|\\w++\\.[\\w.-]++:[\\w.-]++(?=:))\\W*+v?$|uses:\\s*[\"']?(?<name>[^@\\s]++)@v?$",
                          token->lead);
         return mb_name_fold(name ? name : token->key);
     }
