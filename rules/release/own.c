@@ -33,6 +33,12 @@ MbPlace mb_own_classify(const char *path)
                : MB_PLACE_OWN;
 }
 
+bool mb_own_is_lock(const char *path)
+{
+    static MbPattern *lock;
+    return mb_pattern_search(&lock, "(?:[-.]lock(?:file|\\.\\w+)?|shrinkwrap\\.json|\\bgo\\.sum)$", path);
+}
+
 bool mb_own_is_manifest(const char *path)
 {
     g_autofree char *name = g_path_get_basename(path);

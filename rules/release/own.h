@@ -13,6 +13,8 @@ typedef enum {
 
 MbPlace mb_own_classify(const char *path);
 
+bool mb_own_is_lock(const char *path);
+
 /* Whether the file at @path may name a package or declare its version. */
 bool mb_own_is_manifest(const char *path);
 

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "rules/chain/declared.h"
-#include "rules/manifests/manifest.h"
 #include "rules/pattern.h"
 #include "rules/resolve/versions.h"
 
@@ -43,7 +42,7 @@ MbBumpFile mb_bump_file_read(const MbBumpPlan *plan, const char *path, const cha
                          path,
                          text,
                          mb_own_classify(path),
-                         mb_lock_get_command(path, NULL) != NULL,
+                         mb_own_is_lock(path),
                          find_declaration(plan, path, text, mentions) };
 }
 
@@ -119,7 +118,7 @@ static bool is_named_own(const MbBumpFile *file, const MbMention *mention)
         break;
     }
     if (mb_token_is_nameless(token))
-        return *token->link || !mb_path_is_prose(file->path);
+        return strpbrk(token->link, "=:>") && !g_str_equal(token->key, "from");
     return mb_pattern_search(&pin, "^[\"']?\\s*(?:={1,3}|~=|[-@:/])\\s*[\"']?[=^~]?$", token->link) ||
            (mb_pattern_search(&floor, "^[\"':\\s]*>=$", token->link) &&
             mb_pattern_search(&requirements, "\\.(?:toml|cfg|json|ya?ml|txt)$", file->path));
@@ -138,6 +137,18 @@ static const char *judge_without_history(const MbBumpFile *file, const MbMention
     return !*mention->subject && is_in_the_making(file, mention) ? NULL : WHY_UNKNOWN;
 }
 
+/* A module that the last bump overlooked is still one of the project's. */
+static bool is_beyond_doubt(const MbBumpFile *file, const MbMention *mention)
+{
+    if (file->place == MB_PLACE_FOREIGN || !is_distinctive(file, mention))
+        return false;
+    if (g_str_has_suffix(file->path, "pom.xml") && is_in_the_making(file, mention) &&
+        g_hash_table_contains(file->plan->names, mention->subject))
+        return true;
+    return file->place == MB_PLACE_OWN && (mention->start == file->declaration ||
+                                           g_str_equal(mention->subject, "version") || describes_itself(file, mention));
+}
+
 /* `acme==` pins a package; `the` or a bare `version` could stand before any number. */
 static bool has_telling_name(const MbMention *mention)
 {
@@ -154,9 +165,7 @@ const char *mb_verdict_on_version(const MbBumpFile *file, const MbMention *menti
         return why;
     if (file->is_lock)
         return is_exact ? judge_in_lock(file, mention) : "it is in a lock file";
-    /* A module that the last bump overlooked is still one: the build breaks without it. */
-    if (g_str_has_suffix(file->path, "pom.xml") && file->place != MB_PLACE_FOREIGN && is_in_the_making(file, mention) &&
-        g_hash_table_contains(plan->names, mention->subject))
+    if (is_exact && is_beyond_doubt(file, mention))
         return NULL;
 
     for (MbScope scope = MB_SCOPE_LINE; scope <= MB_SCOPE_FILE; scope++) {

@@ -5,7 +5,8 @@
 
 #include "rules/pattern.h"
 
-bool mb_path_is_prose(const char *path)
+/* Prose speaks of past releases as often as of the present one. */
+static bool is_prose(const char *path)
 {
     static MbPattern *prose;
     mb_pattern_builtin(&prose, "(?i)\\.(?:md|markdown|rst|adoc|html?|ipynb)$", MB_PATTERN_SEARCH);
@@ -107,7 +108,7 @@ MbCarry mb_versions_carry_token(const MbVersions *versions, const char *path, co
     }
     bool is_plain = !is_nameless || mb_versions_are_distinctive(versions);
     bool is_same_place =
-        g_str_equal(step->path, path) && g_str_equal(step->link, token->link) && !mb_path_is_prose(path);
+        g_str_equal(step->path, path) && g_str_equal(step->link, token->link) && !is_prose(path);
     return named && is_plain && is_same_place ? MB_CARRY_CERTAIN : MB_CARRY_LIKELY;
 }
 

@@ -19,9 +19,6 @@ typedef struct {
 /* 25.10, 26.02 and 2025.1, but not 20.1: that is as likely a framework's number. */
 bool mb_version_is_calendar(MbVersionEnd end);
 
-/* Prose speaks of past releases as often as of the present one. */
-bool mb_path_is_prose(const char *path);
-
 MbVersions *mb_versions_new(MbVersionEnd source, MbVersionEnd target);
 void mb_versions_free(MbVersions *versions);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbVersions, mb_versions_free)

@@ -125,6 +125,7 @@ TEST(the_past_and_other_packages_stay_and_are_listed)
         STAYS("README.md", "The acme version 1.4.0 had a leak"),
         STAYS("api.py", "if acme.__version__ >= '1.4.0':"),
         STAYS("api.py", "assert scipy.__version__ == '1.4.0'"),
+        STAYS("api.py", "# acme version `1.4.0` had a leak"),
         STAYS("r.txt", "pytest-acme==1.4.0"),
         STAYS("r.txt", "acme>=1.4,<1.5"),
         STAYS("r.txt", "acme!=1.4.0"),
@@ -175,6 +176,7 @@ TEST(a_new_year_keeps_each_spelling_and_moves_refs)
         { "r.txt", "kit=25.12", "kit=26.2", { "kit=25.12", "kit=25.10", "kit=25.8" } },
         STAYS("ci.yml", "image: pytorch:25.12-py3"),
         STAYS("a.c", "/* ported from branch-25.12 */"),
+        { "a.py", "__version__ = '25.12.0'", "__version__ = '26.02.0'", { "__version__ = '25.10.0'", "__version__ = '25.10.0'" } },
         STAYS("prices.csv", "tea,25.12"),
     };
     check((MbBumpPlan){ "25.12.00", "26.02.00", "branch-25.12", .new_branch = "branch-26.02" }, calendar_lines, cases,

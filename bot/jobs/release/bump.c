@@ -5,7 +5,6 @@
 #include "bot/jobs/release/past_bumps.h"
 #include "bot/jobs/survey.h"
 #include "rules/chain/declared.h"
-#include "rules/manifests/manifest.h"
 #include "rules/release/own.h"
 #include "rules/release/rewrite.h"
 
@@ -43,7 +42,7 @@ static bool check_version(const char *version, GError **error)
 /* Evidence that cannot be read is only evidence less. */
 static void learn_file(const Job *job, const MbPastBump *bump, const char *path)
 {
-    if (!mb_oid_is_set(bump->after) || mb_lock_get_command(path, NULL) || mb_own_classify(path) == MB_PLACE_RECORD)
+    if (!mb_oid_is_set(bump->after) || mb_own_is_lock(path) || mb_own_classify(path) == MB_PLACE_RECORD)
         return;
     g_autofree char *was = mb_text_file_find(job->repo, bump->before, path, LESSON_SIZE_LIMIT);
     g_autofree char *now = was ? mb_text_file_find(job->repo, bump->after, path, LESSON_SIZE_LIMIT) : NULL;
