@@ -57,7 +57,7 @@ static MbMarkup find_markup(const char *path, const MbPart *model)
 {
     static MbPattern *rst;
     static MbPattern *markdown;
-    if (find_signature(model) && strchr(model->head.items[0], ';'))
+    if (model && find_signature(model) && strchr(model->head.items[0], ';'))
         return MB_MARKUP_DEBIAN;
     if (mb_pattern_search(&rst, "(?i)\\.rst$", path))
         return MB_MARKUP_RST;
@@ -258,13 +258,11 @@ static char *convert(MbMarkup markup, const char *markdown)
 static char *write_first_subheading(const MbChangelogStyle *style, const char *title)
 {
     const MbSpan head = style->model ? style->model->head : (MbSpan){ 0 };
-    bool has_top_rule = head.count > 1 && *head.items[head.count - 1] == '=';
+    const char *rule = head.count > 1 ? head.items[head.count - 1] : "";
+    bool has_top_rule = *rule == '=';
+    const char *lower_rule = *rule == '~' ? "^" : "~";
     if (style->markup == MB_MARKUP_RST)
-        return underline(title,
-                         has_top_rule                                           ? '-'
-                         : head.count > 1 && *head.items[head.count - 1] == '~' ? '^'
-                                                                                : '~',
-                         0, false);
+        return underline(title, *(has_top_rule ? "-" : lower_rule), 0, false);
     size_t depth = head.count == 1 ? strspn(head.items[0], "#") : has_top_rule ? 1 : 2;
     if (style->markup == MB_MARKUP_PLAIN || depth == 0 || depth >= 6)
         return g_strdup_printf("%s:\n", title);

@@ -46,7 +46,11 @@ static const MbNotesPull *pull_of(const Reader *reader, const MbCommit *commit)
 static int64_t number_of(const Reader *reader, const MbCommit *commit)
 {
     const MbNotesPull *pull = pull_of(reader, commit);
-    return pull ? pull->number : mb_subject_read_number(commit->subject);
+    int64_t number = pull ? pull->number : mb_subject_read_number(commit->subject);
+    const char *gap = strstr(commit->message, "\n\n");
+    /* A title that ends in a line break gets its number on the next line. */
+    g_autofree char *paragraph = gap ? g_strndup(commit->message, (size_t)(gap - commit->message)) : NULL;
+    return number || !paragraph ? number : mb_subject_read_number(paragraph);
 }
 
 static MbNotesEntry *entry_new(const Reader *reader, const MbCommit *commit)
@@ -102,16 +106,19 @@ static bool is_chore(const Reader *reader, const MbNotesEntry *entry)
     static MbPattern *head;
     static MbPattern *title;
     mb_pattern_builtin(&title,
-                       "(?i)^(?:\\w+:? )?(?:(?:bump|init|set|update) (?:the )?version (?:from \\S+ )?(?:to )?v?\\d\\S*"
+                       "(?i)^(?:revert \")?(?:\\w+:? )?(?:"
+                       "(?:bump|init|set|change|update) (?:the )?version (?:from \\S+ )?(?:to )?v?\\d[^\\s\"]*"
                        "|(?:update|prepare) (?:the )?change ?log(?: for (?:the )?v?\\d\\S*(?: release)?)?"
-                       "|v\\d[\\d.]* updates)(?: ?\\[[\\w ]*\\])*$",
+                       "|(?:prepare|create) (?:release branch )?(?:release/|branch-)v?\\d[\\w.]*"
+                       "|prepar(?:e|ing) \\S+ development version \\S+|v\\d[\\d.]* updates"
+                       ")\"?(?: ?\\[[\\w ]*\\])*$|(?i)^update to v?\\d+\\.[\\d.]+$",
                        MB_PATTERN_SEARCH);
     const MbPattern *subject = reader->facts->config->forward.release_only.subject;
     g_autoptr(MbMatch) match = subject ? mb_pattern_match(subject, entry->title, NULL) : NULL;
     const MbCommit *first = entry->parts->pdata[0];
     return match || mb_pattern_test(title, entry->title) ||
-           mb_pattern_search(&trailer, "(?m)^[ \\t]*Mergebot-(?:Bump|Cut|Release): ", first->message) ||
-           mb_pattern_search(&head, "\\bmergebot/(?:bump|cut|release)/",
+           mb_pattern_search(&trailer, "(?m)^[ \\t]*Mergebot-(?:Cut|Release): ", first->message) ||
+           mb_pattern_search(&head, "\\bmergebot/(?:cut|publish)/",
                              entry->pull ? entry->pull->head : entry->last->subject);
 }
 

@@ -139,9 +139,10 @@ static void read_title(MbNotesEntry *entry, const GPtrArray *sections)
     if (!type || (!g_strv_contains(types, entry->type) && !find_section(sections, entry, has_type))) {
         g_clear_pointer(&entry->type, g_free);
     } else if (match) {
-        g_autofree char *whole = entry->title;
+        char *rest = mb_match_group(match, "rest");
         entry->scope = mb_match_group(match, "scope");
-        entry->title = mb_match_group(match, "rest");
+        g_free(entry->title);
+        entry->title = rest;
     }
 }
 

@@ -188,9 +188,10 @@ static MbNotesEntry *find_by_words(const GPtrArray *entries, guint at)
     g_autofree char *title = again    ? g_strdup_printf("Revert \"%s\"", again)
                              : titled ? mb_match_group(titled, "title")
                                       : NULL;
+    int64_t number = digits ? g_ascii_strtoll(digits, NULL, 10) : title ? mb_subject_read_number(title) : 0;
     while (at-- > 0) {
         MbNotesEntry *entry = entries->pdata[at];
-        if (digits ? entry->number == g_ascii_strtoll(digits, NULL, 10) : g_strcmp0(entry->title, title) == 0)
+        if (number ? entry->number == number : g_strcmp0(entry->title, title) == 0)
             return entry;
     }
     return NULL;

@@ -78,3 +78,16 @@ bool mb_message_is_signed_off(const char *message)
     static MbPattern *trailer;
     return mb_pattern_search(&trailer, "(?im)^Signed-off-by: ", message);
 }
+
+bool mb_messages_take_subject(GPtrArray *messages, const MbCommit *commit)
+{
+    g_autofree char *subject = g_strstrip(g_utf8_make_valid(commit->subject, -1));
+    for (guint i = 0; i < messages->len; i++) {
+        g_autofree char *other = g_strstrip(g_strndup(messages->pdata[i], strcspn(messages->pdata[i], "\r\n")));
+        if (g_str_equal(subject, other)) {
+            g_ptr_array_remove_index(messages, i);
+            return true;
+        }
+    }
+    return false;
+}

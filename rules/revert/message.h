@@ -20,3 +20,6 @@ int64_t mb_subject_read_number(const char *subject);
 char *mb_message_read_title(const char *message);
 
 bool mb_message_is_signed_off(const char *message);
+
+/* Takes the first of a pull request's @messages that has the commit's subject out of them, if there is one. */
+bool mb_messages_take_subject(GPtrArray *messages, const MbCommit *commit);

@@ -72,19 +72,6 @@ static MbCommit *find_loose_parent(const MbNotesSources *sources, const MbCommit
                                                                                                          : NULL;
 }
 
-static bool take_subject(GPtrArray *messages, const MbCommit *commit)
-{
-    g_autofree char *subject = g_strstrip(g_utf8_make_valid(commit->subject, -1));
-    for (guint i = 0; i < messages->len; i++) {
-        g_autofree char *other = g_strstrip(g_strndup(messages->pdata[i], strcspn(messages->pdata[i], "\r\n")));
-        if (g_str_equal(subject, other)) {
-            g_ptr_array_remove_index(messages, i);
-            return true;
-        }
-    }
-    return false;
-}
-
 /* The forge names only the last commit of a rebased pull request. Where commits without one come before that, it takes
  * a call to tell whether they belong to it. */
 static bool claim_rebased(MbForge *forge, MbNotesSources *sources, guint index, GError **error)
@@ -95,9 +82,9 @@ static bool claim_rebased(MbForge *forge, MbNotesSources *sources, guint index, 
         mb_subject_read_number(last->subject) == pull->number || !find_loose_parent(sources, last))
         return true;
     g_autoptr(GPtrArray) messages = mb_forge_list_pull_messages(forge, pull, error);
-    if (!messages || !take_subject(messages, last))
+    if (!messages || !mb_messages_take_subject(messages, last))
         return messages != NULL;
-    for (MbCommit *commit = find_loose_parent(sources, last); commit && take_subject(messages, commit);
+    for (MbCommit *commit = find_loose_parent(sources, last); commit && mb_messages_take_subject(messages, commit);
          commit = find_loose_parent(sources, commit))
         g_hash_table_insert(sources->pulls, commit->id.hex, &sources->views[index]);
     return true;
