@@ -51,11 +51,11 @@ static const MbBumpPlan next_minor = { "1.4.0", .to = "1.5.0" };
 
 #define ROW(file, before, after)                                                                                       \
     {                                                                                                                  \
-        file, before, .expected = after                                                                                \
+        (file), (before), .expected = (after)                                                                          \
     }
 #define STAYS(file, before)                                                                                            \
     {                                                                                                                  \
-        file, .text = before                                                                                           \
+        (file), .text = (before)                                                                                       \
     }
 
 TEST(a_number_is_spelt_like_its_model)
@@ -176,7 +176,10 @@ TEST(a_new_year_keeps_each_spelling_and_moves_refs)
         { "r.txt", "kit=25.12", "kit=26.2", { "kit=25.12", "kit=25.10", "kit=25.8" } },
         STAYS("ci.yml", "image: pytorch:25.12-py3"),
         STAYS("a.c", "/* ported from branch-25.12 */"),
-        { "a.py", "__version__ = '25.12.0'", "__version__ = '26.02.0'", { "__version__ = '25.10.0'", "__version__ = '25.10.0'" } },
+        { "a.py",
+          "__version__ = '25.12.0'",
+          "__version__ = '26.02.0'",
+          { "__version__ = '25.10.0'", "__version__ = '25.10.0'" } },
         STAYS("prices.csv", "tea,25.12"),
     };
     check((MbBumpPlan){ "25.12.00", "26.02.00", "branch-25.12", .new_branch = "branch-26.02" }, calendar_lines, cases,
