@@ -12,7 +12,7 @@ packages_of() {
         ;;
     test)
         echo libcmocka-dev python3-pytest python3-pytest-xdist python3-jsonschema python3-yaml openssl npm \
-            chromium python3-pip zstd
+            chromium python3-pip zstd openssh-client gnupg
         ;;
     lint) echo clang-format clang-tidy shellcheck flake8 mypy ;;
     *) echo "packages.sh: there is no group '$1'; use build, test or lint" >&2 && exit 2 ;;

@@ -75,7 +75,8 @@ static bool choose_way(Delivery *d, bool fresh, GError **error)
     g_auto(MbProtection) source = { 0 };
     if (forge && !mb_forge_read_protection(forge, d->proposal->target, fresh, &target, error))
         return false;
-    if (mb_protection_needs_source(&target, bypass) &&
+    /* A change of the bot's own has been through no review, and its head may not exist yet. */
+    if (mb_protection_needs_source(&target, bypass) && !g_str_equal(d->change->source, d->proposal->head) &&
         !mb_forge_read_protection(forge, d->change->source, true, &source, error))
         return false;
     if (source.anyone_may_create && source.rules && !vouch_by_history(d, &source, error))

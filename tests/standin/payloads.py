@@ -51,7 +51,7 @@ def review(repo: Repo, pull: Pull, item: Review) -> Json:
 
 
 def comment(repo: Repo, pull: Pull, item: Comment) -> Json:
-    issue = shapes.issue(repo, Issue(pull.number, pull.title, pull.body, pull.author, pull.state, pull.id))
+    issue = shapes.issue(repo, Issue(pull.number, pull.title, pull.body, pull.author, pull.state, id=pull.id))
     url = f"{shapes.api_url(repo)}/pulls/{pull.number}"
     reactions: Json = dict.fromkeys("total_count +1 -1 laugh confused heart hooray eyes rocket".split(), 0)
     reactions["url"] = f"{issue['url']}/reactions"
