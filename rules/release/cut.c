@@ -240,10 +240,11 @@ static bool plan_successor(Planner *self, GError **error)
     /* A version that follows no branch's name is some other thing's. */
     const char *declared = lags || is_line(self, own, line) ? facts->newest_version : NULL;
 
+    lags |= !declared && previous && mb_oid_equal(previous->tip, newest->tip);
     bool is_unfinished = lags && (!facts->wanted || is_line(self, self->wanted, line));
     if (is_unfinished || (previous && means_last_cut(self, line, facts->newest_has_work))) {
         plan->source = g_strdup(previous->name);
-        plan->from = lags ? g_strdup(declared) : spell(self, previous->number);
+        plan->from = lags && declared ? g_strdup(declared) : spell(self, previous->number);
         plan->to = declared && !lags ? g_strdup(declared) : spell_next(self, line, declared);
         plan->is_open = !lags;
         return take_newest(self);
@@ -267,7 +268,8 @@ static bool plan_bare_trunk(Planner *self, GError **error)
     if (newest && !mb_number_precedes(newest->number, last))
         last = line_of(self, newest->number);
     MbNumber line = line_of(self, self->wanted);
-    bool is_made = newest && means_last_cut(self, newest->number, facts->trunk_has_work);
+    bool is_made = newest && (means_last_cut(self, newest->number, facts->trunk_has_work) ||
+                              (!facts->wanted && mb_oid_equal(newest->tip, facts->ends.trunk->tip)));
     if (is_made)
         line = line_of(self, newest->number);
     else if (mb_number_is_set(last) && !choose_next(self, last, plan->source, &line, error))
@@ -319,10 +321,16 @@ static bool develops_on_trunk(const Planner *self)
     MbNumber line = line_of(self, number_of(facts->trunk_version));
     if (mb_number_precedes(line, newest->number))
         return false;
+    if (mb_number_precedes(newest->number, line))
+        return true;
+    /* A release… branch that is ahead of the trunk has only been cut by hand, and has had a fix since. */
+    if (facts->trunk_version && facts->trunk_is_behind && !facts->recorded &&
+        !g_str_has_prefix(newest->name, "release"))
+        return false;
     const char *usual = facts->refs->default_branch;
-    bool default_has_version = g_strcmp0(usual, newest->name) == 0 ||
-                               (facts->ends.previous && g_strcmp0(usual, facts->ends.previous->name) == 0);
-    return mb_number_precedes(newest->number, line) || !default_has_version;
+    MbNumber number = { 0 };
+    return !usual || g_str_equal(usual, facts->ends.trunk->name) ||
+           !mb_name_match(facts->config->branches.pattern, usual, &number, NULL) || !mb_number_is_set(number);
 }
 
 MbCutPlan *mb_cut_plan(const MbCutFacts *facts, GError **error)

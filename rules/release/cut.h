@@ -23,6 +23,7 @@ typedef struct {
     int64_t record_age;   /* in seconds */
     bool trunk_has_work;  /* commits that are neither merges, records, nor the link's before it */
     bool newest_has_work;
+    bool trunk_is_behind; /* the newest branch has all of it, and more */
 } MbCutFacts;
 
 typedef struct {

@@ -148,9 +148,11 @@ def test_a_main_without_a_version_is_cut_after_its_last_release(repo, bot):
     assert (cut(bot).statuses, cut(bot, "1.4").statuses) == (["up-to-date"] * 2, ["up-to-date"] * 2)
 
 
-def test_a_main_that_only_receives_releases_is_left_alone(repo, bot):
+@pytest.mark.parametrize("received", [OLD, NEW])
+def test_a_main_that_only_receives_releases_is_left_alone(repo, bot, received):
     build_line_by_line(repo)
-    repo.branch("main", OLD)
+    repo.branch("main", received)
+    repo.commit(NEW, {"feature.txt": "new\n"})
     repo.git("symbolic-ref", "HEAD", "refs/heads/main")
 
     assert outcomes(cut(bot)) == [(NEXT, "merged")]

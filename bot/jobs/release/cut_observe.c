@@ -91,6 +91,9 @@ bool mb_cutting_observe(MbCutting *self, GError **error)
         (facts.ends.newest && (!mb_tree_version(repo, facts.ends.newest->tip, &newest_version, error) ||
                                !find_record(self, &facts, &record, error))))
         return false;
+    if (facts.ends.trunk && facts.ends.newest && !mb_oid_equal(facts.ends.trunk->tip, facts.ends.newest->tip) &&
+        !mb_history_contains(repo, facts.ends.newest->tip, facts.ends.trunk->tip, &facts.trunk_is_behind, error))
+        return false;
     facts.trunk_version = trunk_version;
     facts.newest_version = newest_version;
 
