@@ -108,6 +108,10 @@ MbForgeRelease *mb_forge_draft_release(MbForge *forge, const char *tag, MbOid co
     Search search = { forge, tag };
     const MbRestCall call = { "POST", "/releases", .body = json, .look = look_for_release, .context = &search };
     g_autoptr(MbReply) reply = mb_rest_send(forge->rest, &call, error);
+    if (reply && reply->status == MB_REPLY_CONFLICT) { /* Gitea's own record of the tag may have come between */
+        g_clear_pointer(&reply, mb_reply_free);
+        reply = mb_rest_send(forge->rest, &call, error);
+    }
     MbForgeRelease *release = NULL;
     if (!reply || !mb_forge_find_release(forge, tag, true, &release, error))
         return NULL;

@@ -106,6 +106,20 @@ static char *follow_line(MbEditionFacts facts, const MbTagStyle *style, GError *
     return spell(first, NULL);
 }
 
+/* A version that has its tag is no step back: that release is only to be finished. */
+static bool check_order(const MbTagStyle *style, const char *version, const char *tag, GError **error)
+{
+    for (guint i = 0; i < style->tags->len; i++)
+        if (g_str_equal(((const MbRef *)style->tags->pdata[i])->name, tag))
+            return true;
+    MbNumber number = mb_version_number(version);
+    const MbRef *last = mb_tag_style_find_highest(style, mb_number_minor_line(number));
+    int order = last ? mb_number_compare(number, mb_version_number(mb_tag_style_read(style, last->name))) : 1;
+    return order > 0 || (order == 0 && mb_version_is_final(version)) ||
+           mb_fail(error, MB_ERROR_CONFIG, "%s comes before %s, which is out; name a later version", version,
+                   last->name);
+}
+
 MbEdition *mb_edition_choose(MbEditionFacts facts, const MbTagStyle *style, GError **error)
 {
     if (!mb_version_is_whole(facts.declared))
@@ -116,6 +130,8 @@ MbEdition *mb_edition_choose(MbEditionFacts facts, const MbTagStyle *style, GErr
     if (!version)
         return NULL;
     g_autofree char *tag = mb_tag_style_spell(style, version);
+    if (!check_order(style, version, tag, error))
+        return NULL;
     const char *tagged = mb_tag_style_read(style, tag);
     g_autofree char *spelt = mb_version_spell_like(version, facts.declared ? NULL : tagged);
     return mb_edition_new(spelt, tag, facts.branch);

@@ -28,7 +28,8 @@ typedef struct {
 } MbEditionFacts;
 
 /* Without a wanted version: the declared one less its development suffix or, if the line has got that far, its next
- * patch. Fails with MB_ERROR_CONFIG for what is no version or none of the line's, and where nothing tells. */
+ * patch. Fails with MB_ERROR_CONFIG for what is no version, none of the line's or a step back, and where
+ * nothing tells. */
 MbEdition *mb_edition_choose(MbEditionFacts facts, const MbTagStyle *style, GError **error);
 
 /* Whether it is final, and no tag releases a higher version. */

@@ -26,6 +26,13 @@ class Request:
         return self.path.startswith("/api/")
 
     @property
+    def is_write(self) -> bool:
+        """Git probes with an empty push before a real one."""
+        if self.is_api:
+            return self.method != "GET"
+        return self.path.endswith("/git-receive-pack") and self.content != b"0000"
+
+    @property
     def is_upload(self) -> bool:
         return self.path.startswith("/api/uploads/")
 

@@ -113,7 +113,7 @@ static bool check_landed(MbPublishing *self, MbOid passed, MbProgress *progress,
     return true;
 }
 
-/* A key that is of no use should stop the run before the release commit does land. */
+/* A key that is of no use should stop the run before the release commit lands. */
 static bool try_key(const char *key, GError **error)
 {
     g_autofree char *signature = key ? mb_sign(key, "mergebot tries this key\n", error) : NULL;
