@@ -51,9 +51,8 @@ class Faults:
         self._faults: list[_Switch[_Fault]] = []
         self._callbacks: list[_Switch[Callable[[], object]]] = []
         self._released = threading.Event()
-        self._writes_left: int | None = None
-        self._cuts_after = False
-        self.is_cut_off = False
+        self._cut: _Fault | None = None
+        self.cut_at: Request | None = None
 
     def fail(self, method: str, path_regex: str, *, status: int = 502, after: bool = False, times: int = 1,
              skip: int = 0, headers: dict[str, str] | None = None, body: Any = None) -> None:
@@ -83,22 +82,21 @@ class Faults:
         limit = {"primary": _primary_limit, "secondary": _secondary_limit}[kind]
         self._faults.append(_Switch(method, path_regex, times, skip, _Fault(False, lambda: limit(status, seconds))))
 
-    def cut_off(self, writes: int, *, after: bool = False) -> None:
-        """Lets so many writes pass, of git and the API together. From the next on, every request is refused."""
-        self._writes_left, self._cuts_after = writes, after
+    def cut_off(self, *, after: bool = False) -> None:
+        """Fails the next write, of git or the API, and then refuses every request."""
+        self._cut = _Fault(after, lambda: error_reply(502, "Server Error"))
 
     def _find_cut(self, request: Request) -> _Fault | None:
-        was_cut_off = self.is_cut_off
-        if self._writes_left is not None and request.is_write:
-            self._writes_left -= 1
-            self.is_cut_off = self._writes_left < 0
-        if not self.is_cut_off:
+        if self.cut_at:
+            return _Fault(False, lambda: error_reply(403, "Cut off"))
+        if not (self._cut and request.is_write):
             return None
-        return _Fault(self._cuts_after and not was_cut_off, lambda: error_reply(403 if was_cut_off else 502, "Cut off"))
+        self.cut_at = request
+        return self._cut
 
     def clear_faults(self) -> None:
         with self._switching:
-            self._writes_left, self.is_cut_off = None, False
+            self._cut = self.cut_at = None
             self._faults.clear()
 
     def before(self, method: str, path_regex: str, callback: Callable[[], object], times: int = 1,

@@ -78,7 +78,8 @@ ROUTES = [
     Route("GET", REPO + "/issues/{issue_number}/labels", rest_issues.list_labels),
     Route("POST", REPO + "/issues/{issue_number}/labels", rest_issues.add_labels),
     Route("DELETE", REPO + "/issues/{issue_number}/labels/{name}", rest_issues.remove_label),
-    *(Route(method, REPO + path, handler) for method, path, handler in rest_actions.OPERATIONS + rest_releases.OPERATIONS),
+    *(Route(method, REPO + path, handler)
+      for method, path, handler in rest_actions.OPERATIONS + rest_releases.OPERATIONS),
 ]
 
 
