@@ -106,3 +106,22 @@ def test_the_forge_adds_ci_and_the_pull_request_and_costs_only_those_when_it_fai
     assert (branches[old]["forward"]["status"], branches[old]["forward"]["pull_request"]) == ("conflict", 1)
     assert (failing.code, plain[old]["ci"], failing.stderr.count("from git alone")) == (1, None, 1)
     assert plain[old]["forward"] == branches[old]["forward"] | {"pull_request": None, "url": None}
+
+
+def test_a_repaired_forward_waits_unless_markers_or_news_clash(origin, hosted, hosted_bot):
+    old, new = "branch-25.10", "branch-25.12"
+    origin.commit(old, {"app.txt": "old\n"})
+    origin.commit(new, {"app.txt": "new\n"})
+    hosted_bot.forward(old)
+    head = origin.git("for-each-ref", "--format=%(refname:short)", "refs/heads/mergebot/forward").strip()
+
+    def after(branch, files, **options):
+        origin.commit(branch, files, **options)
+        forward = status(hosted_bot)[1][old]["forward"]
+        return forward["status"], forward["conflicts"]
+
+    markers = "<<<<<<< ours\nold\n=======\nnew\n>>>>>>> theirs\n"
+    assert after(head, {"app.txt": markers}, merge=[new]) == ("conflict", ["app.txt"])
+    assert after(head, {"app.txt": "both\n"}) == ("waiting", [])
+    assert after(old, {"more.txt": "more\n"}) == ("waiting", [])
+    assert after(old, {"app.txt": "older\n"}) == ("conflict", ["app.txt"])

@@ -2,10 +2,16 @@
 #include "bot/jobs/status/lag.h"
 
 #include "bot/git/history.h"
+#include "bot/git/tree.h"
 #include "bot/jobs/labelled.h"
 #include "bot/jobs/plan.h"
 #include "bot/jobs/swallow.h"
 #include "rules/marker.h"
+#include "rules/text.h"
+
+enum {
+    FILE_LIMIT = 16 * 1024 * 1024
+};
 
 void mb_lag_free(MbLag *lag)
 {
@@ -92,6 +98,43 @@ static bool foresee(MbInquiry *inquiry, MbTip source, const MbLink *link, MbLag 
                     merge->clashes->len > 0 ? "a forward would settle its conflicts" : "it would merge cleanly");
 }
 
+static bool has_markers(MbRepo *repo, MbOid tree, const GPtrArray *paths)
+{
+    for (guint i = 0; i < paths->len; i++) {
+        g_autofree char *text = mb_text_file_find(repo, tree, paths->pdata[i], FILE_LIMIT);
+        g_autoptr(GBytes) bytes = text ? g_bytes_new_static(text, strlen(text)) : NULL;
+        if (bytes && mb_text_count_conflict_markers(bytes) > 0)
+            return true;
+    }
+    return false;
+}
+
+/* The branches still clash once a person has repaired the pull request: it is its head that gets merged, with the
+ * source's news on top. */
+static bool weigh_repair(const MbProject *project, MbTip source, MbTip target, MbOid head, MbLag *lag, GError **error)
+{
+    MbRepo *repo = project->repo;
+    bool is_untouched = false;
+    bool has_source = false;
+    if (!mb_oid_is_set(mb_commit_find(repo, head.hex))) /* pushed since the fetch */
+        return true;
+    if (!mb_history_contains(repo, source.tip, head, &is_untouched, error) ||
+        !mb_history_contains(repo, head, source.tip, &has_source, error))
+        return false;
+    if (is_untouched)
+        return true;
+    g_autoptr(MbMerge) merge = mb_merge_commits(repo, target.tip, head, NULL);
+    if (!merge || !mb_merge_is_clean(merge) || has_markers(repo, merge->tree, lag->conflicts))
+        return true;
+    g_autoptr(MbPlan) news =
+        has_source ? NULL : mb_plan_forward(repo, project->config, (MbTip){ target.name, head }, source, NULL, NULL);
+    if (!has_source && (!news || news->certainty != MB_CERTAIN))
+        return true;
+    g_ptr_array_set_size(lag->conflicts, 0);
+    g_free(lag->reason);
+    return conclude(lag, MB_LAG_WAITING, "its conflicts have been repaired on the pull request");
+}
+
 static bool explain(MbInquiry *inquiry, const MbLink *source, const MbLink *target, MbLag *lag, GError **error)
 {
     const MbPull *pull = mb_inquiry_find_forward(inquiry, source->name, target->name);
@@ -105,8 +148,12 @@ static bool explain(MbInquiry *inquiry, const MbLink *source, const MbLink *targ
         return conclude(lag, MB_LAG_PROPOSED, "a person has to review and merge it");
     if (stage == MB_STAGE_WAITING || stage == MB_STAGE_LANDING)
         return conclude(lag, MB_LAG_WAITING, "it lands when checks, reviews or a queue allow");
-    if (!foresee(inquiry, (MbTip){ source->name, source->tip }, target, lag, error))
+    const MbTip from = { source->name, source->tip };
+    if (!foresee(inquiry, from, target, lag, error))
         return false;
+    if (pull && lag->conflicts->len > 0)
+        return weigh_repair(inquiry->project, from, (MbTip){ target->name, target->tip }, pull->head_commit, lag,
+                            error);
     if (pull && lag->state == MB_LAG_BEHIND)
         lag->state = MB_LAG_WAITING;
     return true;
