@@ -13,7 +13,7 @@ enum {
 
 static const MbLook looks[] = {
     [MB_FATE_ABSENT] = { "absent", MB_INK_FAINT },     [MB_FATE_HELD] = { "held", MB_INK_GOOD },
-    [MB_FATE_CHANGED] = { "changed", MB_INK_PENDING }, [MB_FATE_REVERTED] = { "reverted", MB_INK_BAD },
+    [MB_FATE_DIFFERS] = { "differs", MB_INK_PENDING }, [MB_FATE_REVERTED] = { "reverted", MB_INK_BAD },
     [MB_FATE_LOST] = { "lost", MB_INK_BAD },           [MB_FATE_LEFT_OUT] = { "left-out", MB_INK_PLAIN },
     [MB_FATE_WAITING] = { "waiting", MB_INK_PENDING },
 };
@@ -25,20 +25,24 @@ static MbOid undoer_of(const MbSpot *spot)
 
 static bool are_alike(const MbSpot *a, const MbSpot *b)
 {
-    return a->fate == b->fate && a->is_closed == b->is_closed && mb_oid_equal(a->copy, b->copy) &&
-           mb_oid_equal(undoer_of(a), undoer_of(b));
+    return a->fate == b->fate && a->is_edited == b->is_edited && a->is_closed == b->is_closed &&
+           mb_oid_equal(a->copy, b->copy) && mb_oid_equal(undoer_of(a), undoer_of(b));
 }
 
 static void draw_details(const MbSpot *spot)
 {
+    const char *gap = mb_oid_is_set(spot->copy) ? "; " : "  ";
     if (mb_oid_is_set(spot->copy))
         printf("  as the cherry-pick %.10s", spot->copy.hex);
     switch (spot->fate) {
     case MB_FATE_ABSENT:
-    case MB_FATE_HELD:
         break;
-    case MB_FATE_CHANGED:
-        printf("%s it came, but not all of its edits can be seen there", mb_oid_is_set(spot->copy) ? ";" : " ");
+    case MB_FATE_HELD:
+        if (spot->is_edited)
+            mb_draw(MB_INK_FAINT, 0, "%sits lines were edited or moved since", gap);
+        break;
+    case MB_FATE_DIFFERS:
+        printf("%sonly a part of it is there, or it was adapted", gap);
         break;
     case MB_FATE_REVERTED:
         mb_draw(MB_INK_PLAIN, 0, "  by %.10s %s", spot->undoer->id.hex, spot->undoer->subject);
@@ -123,6 +127,7 @@ static json_t *spots_to_json(const GPtrArray *spots, bool are_branches)
         json_t *object = json_object();
         json_object_set_new(object, "name", mb_output_text(spot->name));
         json_object_set_new(object, "status", json_string(looks[spot->fate].word));
+        json_object_set_new(object, "edited_since", json_boolean(spot->is_edited));
         json_object_set_new(object, "cherry_pick", id_to_json(spot->copy));
         json_object_set_new(object, "reverted_by", id_to_json(undoer_of(spot)));
         if (are_branches) {

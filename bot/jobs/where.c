@@ -7,9 +7,6 @@
 #include "bot/jobs/survey.h"
 #include "rules/resolve/release_only.h"
 
-/* Following a file's moves over more time than this costs more than all the rest. */
-#define RECENT (365 * MB_DAY)
-
 static void spot_free(void *data)
 {
     MbSpot *spot = data;
@@ -137,14 +134,14 @@ static bool note_carriers(MbProject *project, const MbPastChange *change, const 
     return true;
 }
 
-static bool trace_spot(MbProject *project, const MbPastChange *change, MbTracer *tracer, MbCare care, MbSpot *spot,
-                       GError **error)
+static bool trace_spot(MbProject *project, const MbPastChange *change, MbTracer *tracer, MbSpot *spot, GError **error)
 {
-    g_autoptr(MbTrace) trace = mb_tracer_trace(tracer, spot->tip, care, error);
+    g_autoptr(MbTrace) trace = mb_tracer_trace(tracer, spot->tip, MB_CARE_QUICK, error);
     if (!trace)
         return false;
-    if (trace->presence == MB_PRESENCE_HELD) {
-        spot->fate = trace->has_edits ? MB_FATE_HELD : MB_FATE_CHANGED;
+    if (trace->presence == MB_PRESENCE_HELD && !trace->was_dropped) {
+        spot->fate = trace->has_edits || !trace->is_in_doubt ? MB_FATE_HELD : MB_FATE_DIFFERS;
+        spot->is_edited = spot->fate == MB_FATE_HELD && !trace->has_edits;
         return note_carriers(project, change, trace->carriers, spot, error);
     }
     if (mb_oid_is_set(trace->undoer)) {
@@ -153,7 +150,7 @@ static bool trace_spot(MbProject *project, const MbPastChange *change, MbTracer 
     }
     if (trace->is_left_out)
         spot->fate = MB_FATE_LEFT_OUT;
-    else if (trace->presence == MB_PRESENCE_GONE)
+    else if (trace->presence != MB_PRESENCE_NEVER)
         spot->fate = MB_FATE_LOST;
     return true;
 }
@@ -164,7 +161,7 @@ static bool find_waits(MbInquiry *inquiry, const MbChain *chain, MbWhere *where,
     for (guint i = 0; i < chain->links->len; i++) {
         const MbLink *source = chain->links->pdata[i];
         const MbSpot *from = where->branches->pdata[i];
-        bool has_it = from->fate == MB_FATE_HELD || from->fate == MB_FATE_CHANGED;
+        bool has_it = from->fate == MB_FATE_HELD || from->fate == MB_FATE_DIFFERS;
         if (from->is_closed || !(has_it || from->fate == MB_FATE_WAITING || from->fate == MB_FATE_LEFT_OUT))
             continue;
         const MbLink *target = mb_flow_find_target(chain, inquiry->project->config, source->name, NULL);
@@ -203,15 +200,11 @@ MbWhere *mb_where_observe(MbProject *project, const char *name, GError **error)
     g_autoptr(MbTracer) tracer = mb_tracer_new(project->repo, where->change, tips, error);
     if (!tracer)
         return NULL;
-    for (guint i = 0; i < where->branches->len; i++) {
-        MbSpot *spot = where->branches->pdata[i];
-        const MbLink *link = i < chain->links->len ? chain->links->pdata[i] : NULL;
-        bool is_near = link && !spot->is_closed && link->time - where->change->last->committer.time < RECENT;
-        if (!trace_spot(project, where->change, tracer, is_near ? MB_CARE_FULL : MB_CARE_QUICK, spot, error))
+    for (guint i = 0; i < where->branches->len; i++)
+        if (!trace_spot(project, where->change, tracer, where->branches->pdata[i], error))
             return NULL;
-    }
     for (guint i = 0; i < where->releases->len; i++)
-        if (!trace_spot(project, where->change, tracer, MB_CARE_QUICK, where->releases->pdata[i], error))
+        if (!trace_spot(project, where->change, tracer, where->releases->pdata[i], error))
             return NULL;
     return find_waits(&inquiry, chain, where, error) ? g_steal_pointer(&where) : NULL;
 }

@@ -6,10 +6,10 @@
 
 typedef enum {
     MB_FATE_ABSENT,
-    MB_FATE_HELD,     /* it came, and each of its edits is there */
-    MB_FATE_CHANGED,  /* it came and nothing reverts it, but not each of its edits can be seen */
+    MB_FATE_HELD,     /* it came, and nothing took it out */
+    MB_FATE_DIFFERS,  /* what is there is a part of it or an adapted copy */
     MB_FATE_REVERTED, /* by a commit that says so */
-    MB_FATE_LOST,     /* its commit is there, and none of its edits */
+    MB_FATE_LOST,     /* its commit is there, but its edits were dropped or undone */
     MB_FATE_LEFT_OUT, /* on purpose: it is release-only */
     MB_FATE_WAITING,  /* for a forward merge */
 } MbFate;
@@ -20,6 +20,7 @@ typedef struct {
     MbOid tip;
     bool is_closed;
     MbFate fate;
+    bool is_edited;   /* if held: not each of its edits can still be seen */
     MbOid copy;       /* the cherry-pick as which it came, or the newest of several; else none */
     MbCommit *undoer; /* if reverted */
     const MbLag *lag; /* if waiting: the first forward merge on its way here that has not been made */

@@ -20,7 +20,7 @@ def where(bot, change):
 
 
 def fates(bot, change):
-    return {name: spot["status"] for name, spot in where(bot, change).items()}
+    return {name: spot["status"] + ", edited" * spot["edited_since"] for name, spot in where(bot, change).items()}
 
 
 def test_a_fix_is_followed_through_a_release_a_revert_and_its_return(repo, bot):
@@ -41,11 +41,11 @@ def test_a_fix_is_followed_through_a_release_a_revert_and_its_return(repo, bot):
 
 @pytest.mark.parametrize("files, fate", [
     ({"app.txt": TEXT}, "lost"),
-    ({"app.txt": TEXT.replace("line 5\n", "their own\n")}, "changed"),
+    ({"app.txt": TEXT.replace("line 5\n", "their own\n")}, "held, edited"),
     ({"app.txt": FIXED + "more\n"}, "held"),
-    ({"app.txt": None, "moved.txt": FIXED}, "held"),
+    ({"app.txt": None, "moved.txt": FIXED}, "held, edited"),
     ({"app.txt": None, "moved.txt": TEXT}, "lost"),
-    ({"app.txt": None}, "changed"),
+    ({"app.txt": None}, "held, edited"),
 ])
 def test_a_merge_holds_a_fix_only_if_it_kept_its_edits(repo, bot, files, fate):
     fix = repo.commit(OLD, {"app.txt": FIXED}, "Fix it")
@@ -57,6 +57,34 @@ def test_a_merge_holds_a_fix_only_if_it_kept_its_edits(repo, bot, files, fate):
     assert (found[MID], found["v2.0.0"]) == (fate, fate)
 
 
+def test_later_work_on_its_lines_is_only_a_remark(repo, bot):
+    fix = repo.commit(OLD, {"app.txt": FIXED}, "Fix it")
+    bot.forward(OLD)
+    repo.commit(NEW, {"app.txt": FIXED.replace("fixed", "better")})
+
+    assert fates(bot, fix) == {OLD: "held", MID: "held", NEW: "held, edited"}
+    assert "  held      main  its lines were edited or moved since\n" in bot.run("where", fix).stdout
+
+
+@pytest.mark.parametrize("merged", [{"app.txt": TEXT}, {"app.txt": TEXT, "more.txt": "more\n"}])
+def test_later_work_does_not_hide_that_a_merge_dropped_a_fix(repo, bot, merged):
+    fix = repo.commit(OLD, {"app.txt": FIXED}, "Fix it")
+    repo.commit(MID, merged, "Merge by hand", merge=[OLD])
+    repo.commit(MID, {"app.txt": TEXT.replace("line 5\n", "their own\n")})
+    assert fates(bot, fix)[MID] == "lost"
+
+    repo.commit(MID, {"app.txt": FIXED}, f"Again\n\n(cherry picked from commit {fix})\n")
+    repo.commit(MID, {"app.txt": FIXED.replace("fixed", "better")})
+    assert fates(bot, fix)[MID] == "held, edited"
+
+
+def test_the_first_commit_is_a_change_like_any_other(repo, bot):
+    root = repo.tip(OLD)
+    repo.commit(NEW, {"app.txt": FIXED})
+
+    assert fates(bot, root) == {OLD: "held", MID: "held", NEW: "held, edited"}
+
+
 def test_a_cherry_pick_is_named_and_half_of_one_is_not_held(repo, bot):
     fix = repo.commit(NEW, {"app.txt": FIXED, "test.txt": "test\n"}, "Fix it")
     message = f"Backport\n\n(cherry picked from commit {fix})\n"
@@ -65,7 +93,7 @@ def test_a_cherry_pick_is_named_and_half_of_one_is_not_held(repo, bot):
 
     found = where(bot, fix)
 
-    assert [found[name]["status"] for name in (OLD, MID, NEW)] == ["changed", "held", "held"]
+    assert [found[name]["status"] for name in (OLD, MID, NEW)] == ["differs", "held", "held"]
     assert (found[MID]["cherry_pick"], found[NEW]["cherry_pick"]) == (copy, None)
 
 

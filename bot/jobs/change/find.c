@@ -23,20 +23,26 @@ void mb_past_change_free(MbPastChange *change)
     g_free(change);
 }
 
+/* What a root commit is the difference from. */
+static bool write_empty_start(MbRepo *repo, MbOid *id, GError **error)
+{
+    static const MbOid empty_tree = { "4b825dc642cb6eb9a060e54bf8d69288fbee4904" };
+    return mb_commit_write_throwaway(repo, empty_tree, (MbOid[]){ MB_NO_OID, MB_NO_OID }, id, error);
+}
+
 static MbPastChange *read_commit(MbRepo *repo, MbOid id, GError **error)
 {
     g_autoptr(MbPastChange) change = g_new0(MbPastChange, 1);
     change->parts = g_ptr_array_new_with_free_func((GDestroyNotify)mb_commit_free);
     if (!(change->last = mb_commit_read(repo, id, error)))
         return NULL;
-    if (change->last->parent_count == 0) {
-        mb_fail(error, MB_ERROR_CONFIG, "%.12s is the first commit of its history; name a later one", id.hex);
+    if (change->last->parent_count > 0)
+        change->before = change->last->parents[0];
+    else if (!write_empty_start(repo, &change->before, error))
         return NULL;
-    }
-    change->before = change->last->parents[0];
     change->title = mb_message_read_title(change->last->message);
     change->number = mb_subject_read_number(change->last->subject);
-    if (change->last->parent_count == 1)
+    if (change->last->parent_count <= 1)
         return g_steal_pointer(&change);
 
     g_autoptr(GPtrArray) brought = mb_history_list(repo, (MbRange){ .tip = id, .hidden = { change->before } }, error);
@@ -125,7 +131,7 @@ static bool widen_to_rebased(MbProject *project, MbPastChange *change, const MbP
 static bool check_own_merge(MbRepo *repo, const MbPastChange *change, const MbPull *pull, GError **error)
 {
     const MbCommit *merge = change->last;
-    if (merge->parent_count == 1 || (merge->parent_count == 2 && mb_oid_equal(merge->parents[1], pull->head_commit)))
+    if (merge->parent_count <= 1 || (merge->parent_count == 2 && mb_oid_equal(merge->parents[1], pull->head_commit)))
         return true;
     bool has_head = false; /* it has not, if the commits were rebased before the merge */
     return mb_history_contains(repo, merge->id, pull->head_commit, &has_head, error) &&

@@ -7,7 +7,7 @@
 
 /* A change as it was merged: one commit, a merge with all that it brought, or the commits of a rebased pull request. */
 typedef struct {
-    MbOid before;     /* it is the difference between this commit and @last */
+    MbOid before;     /* it is the difference between this commit and @last; for a root commit, an empty one */
     MbCommit *last;   /* for a true merge, the merge commit */
     GPtrArray *parts; /* the MbCommits that it consists of, newest first, merges aside; empty if @last is all */
     char *title;
@@ -24,5 +24,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbPastChange, mb_past_change_free)
 
 static inline bool mb_change_is_rebased(const MbPastChange *change)
 {
-    return !mb_oid_equal(change->before, change->last->parents[0]);
+    return change->last->parent_count > 0 && !mb_oid_equal(change->before, change->last->parents[0]);
 }

@@ -79,6 +79,26 @@ GArray *mb_since_list_places(const MbSince *since, MbOid tip)
     return places;
 }
 
+const MbCommit *mb_since_find_arrival(const MbSince *since, MbOid tip, MbOid commit)
+{
+    guint top = 0;
+    guint place = 0;
+    if (!find_place(since, tip, &top) || !find_place(since, commit, &place) || place > top)
+        return NULL;
+    g_autofree bool *has_it = g_new0(bool, top + 1);
+    has_it[place] = true;
+    for (guint i = place + 1; i <= top; i++)
+        for (guint k = since->parents_start[i]; k < since->parents_start[i + 1]; k++)
+            has_it[i] |= has_it[g_array_index(since->parents, guint, k)];
+    const MbCommit *arrival = NULL;
+    for (guint at = top; has_it[at];) {
+        arrival = since->commits->pdata[at];
+        if (at == place || !find_place(since, arrival->parents[0], &at))
+            break;
+    }
+    return arrival;
+}
+
 bool mb_since_contains(const MbSince *since, MbOid tip, MbOid commit)
 {
     guint top = 0;

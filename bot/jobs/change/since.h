@@ -17,3 +17,6 @@ GArray *mb_since_list_places(const MbSince *since, MbOid tip);
 
 /* Whether @commit is among them, and is @tip or an ancestor of it. */
 bool mb_since_contains(const MbSince *since, MbOid tip, MbOid commit);
+
+/* Lends the oldest of @tip and its first parents that contains @commit, or NULL. */
+const MbCommit *mb_since_find_arrival(const MbSince *since, MbOid tip, MbOid commit);

@@ -122,8 +122,11 @@ static bool weigh_revert(Search *search, const MbCommit *commit, const MbReading
 
 static bool weigh(Search *search, const MbCommit *commit, guint place, GError **error)
 {
-    if (commit->parent_count == 0)
+    if (commit->parent_count == 0) {
+        if (mb_oid_equal(commit->id, search->change->last->id))
+            add_event(search, commit, true, false);
         return true;
+    }
     for (guint i = 0; commit->parent_count > 1 && i < search->events->len; i++) {
         Event *event = event_at(search, i);
         if (!mb_oid_is_set(event->merged_by) && mb_oid_equal(event->commit->id, commit->parents[1]))
@@ -188,7 +191,7 @@ static bool choose_carriers(const Search *search, MbTrace *trace, GError **error
 {
     const MbPastChange *change = search->change;
     const MbCommit *whole = find_whole_carrier(search);
-    trace->before = whole ? whole->parents[0] : change->before;
+    trace->before = whole && whole->parent_count > 0 ? whole->parents[0] : change->before;
     trace->after = whole ? whole->id : change->last->id;
     if (whole) {
         bool is_same = mb_oid_equal(whole->id, change->last->id);
@@ -213,7 +216,7 @@ static bool revive_partly_left(Search *search, const MbCommit *present, MbTrace 
         return true;
     const MbCommit *undoer = event_at(search, count - 1)->commit;
     Event *subject = event_at(search, count - 2);
-    if (!subject->brings || subject->is_part)
+    if (!subject->brings || subject->is_part || subject->commit->parent_count == 0)
         return true;
     if (!mb_tracer_is_partly_left(search->tracer, subject->commit, undoer, present, &subject->is_live, error))
         return false;
@@ -235,6 +238,44 @@ static bool weigh_content(Search *search, const MbCommit *present, MbTrace *trac
     return true;
 }
 
+static bool is_dropped_by(MbTracer *tracer, const MbCommit *merge, MbStep doing, bool *is, GError **error)
+{
+    g_autoptr(MbCommit) former = mb_commit_read(tracer->repo, merge->parents[0], error);
+    if (!former)
+        return false;
+    if (!mb_oid_equal(former->tree, merge->tree))
+        return mb_tracer_has_step(tracer, (MbStep){ doing.after, doing.before }, merge, true, is, error);
+    bool had_it = false;
+    if (!mb_tracer_has_step(tracer, doing, merge, true, &had_it, error))
+        return false;
+    *is = !had_it;
+    return true;
+}
+
+/* Later work on the same lines hides from the tip that a merge such as `git merge -s ours` dropped the change. */
+static bool weigh_arrivals(const Search *search, MbTrace *trace, GError **error)
+{
+    for (guint i = 0; i < search->events->len; i++) {
+        const Event *event = event_at(search, i);
+        if (!event->is_live)
+            continue;
+        const MbCommit *arrival = mb_since_find_arrival(search->tracer->since, search->tip, event->commit->id);
+        trace->was_dropped = false;
+        if (arrival != event->commit && !is_dropped_by(search->tracer, arrival, (MbStep){ trace->before, trace->after },
+                                                       &trace->was_dropped, error))
+            return false;
+        if (!trace->was_dropped)
+            break;
+    }
+    return true;
+}
+
+/* Following renames takes a whole merge, which is dear. It is worth that to see whether a revert still stands. */
+static bool is_newly_reverted(const Search *search)
+{
+    return search->events->len > 0 && count_live(search) == 0 && search->commits->len <= NEARBY;
+}
+
 MbTrace *mb_tracer_trace(MbTracer *tracer, MbOid tip, MbCare care, GError **error)
 {
     const MbPastChange *change = tracer->change;
@@ -252,7 +293,7 @@ MbTrace *mb_tracer_trace(MbTracer *tracer, MbOid tip, MbCare care, GError **erro
     if (search.commits->len == 0)
         return g_steal_pointer(&trace);
 
-    bool follows_renames = care == MB_CARE_FULL || search.commits->len <= NEARBY;
+    bool follows_renames = care == MB_CARE_FULL || is_newly_reverted(&search);
     const MbStep doing = { change->before, change->last->id };
     if (!mb_tracer_has_step(tracer, doing, present, follows_renames, &trace->has_edits, error) ||
         (count_live(&search) == 0 && !weigh_content(&search, present, trace, error)))
@@ -272,6 +313,8 @@ MbTrace *mb_tracer_trace(MbTracer *tracer, MbOid tip, MbCare care, GError **erro
     const Event *latest = event_at(&search, search.events->len - 1);
     if (is_gone && !latest->brings)
         trace->undoer = latest->commit->id;
+    if (care == MB_CARE_QUICK && !is_gone && !trace->has_edits && !weigh_arrivals(&search, trace, error))
+        return NULL;
     return g_steal_pointer(&trace);
 }
 

@@ -21,13 +21,14 @@ typedef struct {
     MbOid before;     /* here, it is the difference between these two commits */
     MbOid after;
     bool is_in_doubt; /* what came here is not quite the change, or it has come back without a message that says so */
+    bool was_dropped; /* with quick care: the merges that brought it took none of its edits, and the tip lacks some */
 } MbTrace;
 
 typedef struct MbTracer MbTracer;
 
 typedef enum {
     MB_CARE_FULL,
-    MB_CARE_QUICK, /* far from the change, a file that has moved counts as one that has been edited */
+    MB_CARE_QUICK, /* a file that has moved since the change came counts as one that has been edited */
 } MbCare;
 
 /* Reads, once, the commits of the MbOids in @tips that the change did not build on. Borrows @repo and @change. */

@@ -23,6 +23,7 @@ MbTracer *mb_tracer_new(MbRepo *repo, const MbPastChange *change, const GArray *
         .title = mb_message_read_title(change->last->message),
         .copies = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .partial = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .merged = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .edits = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)mb_edits_free),
     };
     return tracer;
@@ -44,6 +45,7 @@ void mb_tracer_free(MbTracer *tracer)
     g_hash_table_unref(tracer->copies);
     g_hash_table_unref(tracer->partial);
     g_hash_table_unref(tracer->edits);
+    g_hash_table_unref(tracer->merged);
     g_free(tracer);
 }
 
@@ -53,6 +55,21 @@ static bool applies_as(MbRepo *repo, MbStep step, MbOid start, MbOid tree, bool 
     g_autoptr(MbMerge) merge = mb_merge_against(repo, step.before, start, step.after, error);
     *does = merge && mb_merge_is_clean(merge) && mb_oid_equal(merge->tree, tree);
     return merge != NULL;
+}
+
+/* Many tips lead back to the one merge with which the change came. */
+static bool merge_finds_step(MbTracer *tracer, MbStep step, const MbCommit *commit, bool *has, GError **error)
+{
+    g_autofree char *key = g_strconcat(step.before.hex, "..", step.after.hex, " ", commit->tree.hex, NULL);
+    void *known = NULL;
+    if (g_hash_table_lookup_extended(tracer->merged, key, NULL, &known)) {
+        *has = known != NULL;
+        return true;
+    }
+    if (!applies_as(tracer->repo, step, commit->id, commit->tree, has, error))
+        return false;
+    g_hash_table_insert(tracer->merged, g_steal_pointer(&key), GINT_TO_POINTER(*has));
+    return true;
 }
 
 bool mb_tracer_has_step(MbTracer *tracer, MbStep step, const MbCommit *commit, bool follows_renames, bool *has,
@@ -69,8 +86,7 @@ bool mb_tracer_has_step(MbTracer *tracer, MbStep step, const MbCommit *commit, b
     if (!mb_edits_judge(edits, commit->tree, &verdict, error))
         return false;
     *has = verdict == MB_EDITS_THERE;
-    return verdict != MB_EDITS_UNTOLD || !follows_renames ||
-           applies_as(tracer->repo, step, commit->id, commit->tree, has, error);
+    return verdict != MB_EDITS_UNTOLD || !follows_renames || merge_finds_step(tracer, step, commit, has, error);
 }
 
 bool mb_tracer_is_copy(MbTracer *tracer, const MbCommit *commit, bool *is_copy, GError **error)

@@ -31,6 +31,7 @@ struct MbTracer {
     GHashTable *copies;  /* a commit's id to whether it makes the same edits */
     GHashTable *partial; /* "SUBJECT UNDOER" to whether that revert left something */
     GHashTable *edits;   /* "BEFORE..AFTER" to its MbEdits */
+    GHashTable *merged;  /* "BEFORE..AFTER TREE" to whether a whole merge found that step in the tree */
 };
 
 /* Lends the reading of the commit at @place, which has a parent. */

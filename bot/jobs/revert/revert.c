@@ -89,6 +89,11 @@ static GPtrArray *observe(MbRevert *revert, GError **error)
     const MbPastChange *change = revert->change = mb_change_find(project, revert->options.change, error);
     if (!change)
         return NULL;
+    if (change->last->parent_count == 0) {
+        mb_fail(error, MB_ERROR_CONFIG, "%.12s is the first commit of its history; name a later one",
+                change->last->id.hex);
+        return NULL;
+    }
     revert->name = change->number && !change->is_part ? g_strdup_printf("#%" G_GINT64_FORMAT, change->number)
                                                       : g_strdup_printf("%.12s", change->last->id.hex);
     revert->chain = mb_survey_chain(project->repo, project->config, project->default_branch, error);
