@@ -141,6 +141,7 @@ static bool trace_spot(MbProject *project, const MbPastChange *change, MbTracer 
         return false;
     if (trace->presence == MB_PRESENCE_HELD && !trace->was_dropped) {
         spot->fate = trace->has_edits || !trace->is_in_doubt ? MB_FATE_HELD : MB_FATE_DIFFERS;
+        spot->came_last = trace->came_last;
         spot->is_edited = spot->fate == MB_FATE_HELD && !trace->has_edits;
         return note_carriers(project, change, trace->carriers, spot, error);
     }
@@ -153,6 +154,38 @@ static bool trace_spot(MbProject *project, const MbPastChange *change, MbTracer 
     else if (trace->presence != MB_PRESENCE_NEVER)
         spot->fate = MB_FATE_LOST;
     return true;
+}
+
+/* Lends the latest of the @spots in @tip's past whose tree plainly has the edits, or has lost them; or NULL. */
+static const MbSpot *find_witness(const MbTracer *tracer, const GPtrArray *spots, MbOid tip)
+{
+    const MbSpot *latest = NULL;
+    for (guint i = 0; i < spots->len; i++) {
+        const MbSpot *spot = spots->pdata[i];
+        bool is_plain = spot->fate == MB_FATE_LOST || (spot->fate == MB_FATE_HELD && !spot->is_edited);
+        if (is_plain && mb_tracer_contains(tracer, tip, spot->tip) &&
+            (!latest || mb_tracer_contains(tracer, spot->tip, latest->tip)))
+            latest = spot;
+    }
+    return latest;
+}
+
+/* A change that was lost does not come back by its file being edited or moved. */
+static void pass_on_losses(const MbTracer *tracer, MbWhere *where)
+{
+    g_autoptr(GPtrArray) spots = g_ptr_array_new();
+    g_ptr_array_extend(spots, where->branches, NULL, NULL);
+    g_ptr_array_extend(spots, where->releases, NULL, NULL);
+    bool is_any_lost = false;
+    for (guint i = 0; i < spots->len; i++)
+        is_any_lost |= ((const MbSpot *)spots->pdata[i])->fate == MB_FATE_LOST;
+    for (guint i = 0; is_any_lost && i < spots->len; i++) {
+        MbSpot *spot = spots->pdata[i];
+        const MbSpot *witness = spot->is_edited ? find_witness(tracer, spots, spot->tip) : NULL;
+        if (witness && witness->fate == MB_FATE_LOST && mb_tracer_contains(tracer, witness->tip, spot->came_last))
+            *spot =
+                (MbSpot){ .name = spot->name, .tip = spot->tip, .is_closed = spot->is_closed, .fate = MB_FATE_LOST };
+    }
 }
 
 /* Oldest first, so that what waits at one hop also waits at those behind it. */
@@ -206,5 +239,6 @@ MbWhere *mb_where_observe(MbProject *project, const char *name, GError **error)
     for (guint i = 0; i < where->releases->len; i++)
         if (!trace_spot(project, where->change, tracer, where->releases->pdata[i], error))
             return NULL;
+    pass_on_losses(tracer, where);
     return find_waits(&inquiry, chain, where, error) ? g_steal_pointer(&where) : NULL;
 }

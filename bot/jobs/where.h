@@ -21,6 +21,7 @@ typedef struct {
     bool is_closed;
     MbFate fate;
     bool is_edited;   /* if held: not each of its edits can still be seen */
+    MbOid came_last;  /* if held: the newest commit that brought it */
     MbOid copy;       /* the cherry-pick as which it came, or the newest of several; else none */
     MbCommit *undoer; /* if reverted */
     const MbLag *lag; /* if waiting: the first forward merge on its way here that has not been made */

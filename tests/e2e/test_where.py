@@ -78,6 +78,17 @@ def test_later_work_does_not_hide_that_a_merge_dropped_a_fix(repo, bot, merged):
     assert fates(bot, fix)[MID] == "held, edited"
 
 
+def test_a_fix_that_a_release_had_lost_does_not_return_with_a_move_of_its_file(repo, bot):
+    fix = repo.commit(NEW, {"app.txt": FIXED}, "Fix it")
+    repo.git("tag", "v3.0.0", repo.commit(NEW, {"app.txt": TEXT}, "Tidy up"))
+    repo.commit(NEW, {"app.txt": None, "moved.txt": TEXT})
+    assert fates(bot, fix)[NEW] == "lost"
+
+    repo.git("tag", "v3.1.0", repo.commit(NEW, {"app.txt": FIXED, "moved.txt": None}, "Start over"))
+    repo.commit(NEW, {"app.txt": FIXED.replace("fixed", "better")})
+    assert fates(bot, fix)[NEW] == "held, edited"
+
+
 def test_the_first_commit_is_a_change_like_any_other(repo, bot):
     root = repo.tip(OLD)
     repo.commit(NEW, {"app.txt": FIXED})

@@ -311,6 +311,9 @@ MbTrace *mb_tracer_trace(MbTracer *tracer, MbOid tip, MbCare care, GError **erro
         return NULL;
     trace->presence = is_gone ? MB_PRESENCE_GONE : MB_PRESENCE_HELD;
     const Event *latest = event_at(&search, search.events->len - 1);
+    for (guint i = 0; i < search.events->len; i++)
+        if (event_at(&search, i)->is_live)
+            trace->came_last = event_at(&search, i)->commit->id;
     if (is_gone && !latest->brings)
         trace->undoer = latest->commit->id;
     if (care == MB_CARE_QUICK && !is_gone && !trace->has_edits && !weigh_arrivals(&search, trace, error))

@@ -22,6 +22,7 @@ typedef struct {
     MbOid after;
     bool is_in_doubt; /* what came here is not quite the change, or it has come back without a message that says so */
     bool was_dropped; /* with quick care: the merges that brought it took none of its edits, and the tip lacks some */
+    MbOid came_last;  /* the newest commit that brought it, or brought it back */
 } MbTrace;
 
 typedef struct MbTracer MbTracer;
@@ -39,7 +40,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbTracer, mb_tracer_free)
 /* @tip is one of those tips, or an ancestor of one. Writes objects, and moves no branch. */
 MbTrace *mb_tracer_trace(MbTracer *tracer, MbOid tip, MbCare care, GError **error);
 
-/* The same for a single @tip, with full care. */
+/* Whether @tip contains @commit, and the change did not build on that. */
+bool mb_tracer_contains(const MbTracer *tracer, MbOid tip, MbOid commit);
+
+/* The same as mb_tracer_trace for a single @tip, with full care. */
 MbTrace *mb_change_trace(MbRepo *repo, const MbPastChange *change, MbOid tip, GError **error);
 void mb_trace_free(MbTrace *trace);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbTrace, mb_trace_free)

@@ -49,6 +49,11 @@ void mb_tracer_free(MbTracer *tracer)
     g_free(tracer);
 }
 
+bool mb_tracer_contains(const MbTracer *tracer, MbOid tip, MbOid commit)
+{
+    return mb_since_contains(tracer->since, tip, commit);
+}
+
 /* Stores whether @step, made on @start, gives @tree. */
 static bool applies_as(MbRepo *repo, MbStep step, MbOid start, MbOid tree, bool *does, GError **error)
 {
