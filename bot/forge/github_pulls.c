@@ -1,11 +1,10 @@
 /* Finds pull requests on GitHub, and reads its verdict on them. */
 #include "bot/forge/github.h"
+#include "bot/forge/merged.h"
 #include "bot/sys/pause.h"
 
 enum {
     VERDICT_RETRIES = 4,
-    PAGE_SIZE = 100,
-    PAGE_LIMIT = 100,
 };
 
 static MbReadiness readiness_of(const json_t *json)
@@ -58,40 +57,15 @@ GPtrArray *mb_github_find_pulls(MbForge *forge, const char *head, const char *ba
     return mb_common_pick_pulls(reply, head, base, pulls, error) ? g_steal_pointer(&pulls) : NULL;
 }
 
-static bool changed_before(const json_t *pull, int64_t time)
-{
-    int64_t updated = mb_common_time(pull, "updated_at");
-    return updated && updated < time;
-}
-
 /* The search API could filter by label, but it lags behind a merge, and a forward follows one at once. */
 GPtrArray *mb_github_find_labelled(MbForge *forge, const char *base, const char *label, int64_t since, GError **error)
 {
-    g_autoptr(GPtrArray) pulls = mb_pulls_new();
-    g_autofree char *base_part = mb_rest_escape(base);
-    for (int page = 1; page <= PAGE_LIMIT; page++) {
-        g_autofree char *path = g_strdup_printf(
-            "/pulls?state=closed&base=%s&sort=updated&direction=desc&per_page=%d&page=%d", base_part, PAGE_SIZE, page);
-        g_autoptr(MbReply) reply = mb_rest_get(forge->rest, path, error);
-        if (!mb_reply_check(reply, error) ||
-            (!json_is_array(reply->json) && !mb_reply_fail_nonsense(reply, "a list of pull requests", error)))
-            return NULL;
-        size_t count = json_array_size(reply->json);
-        for (size_t i = 0; i < count; i++) {
-            const json_t *item = json_array_get(reply->json, i);
-            if (!mb_json_get_text(item, "merged_at") || !mb_common_has_label(json_object_get(item, "labels"), label))
-                continue;
-            MbPull *pull = mb_common_parse_pull(reply, item, error);
-            if (!pull)
-                return NULL;
-            pull->merge_commit = mb_oid_parse(mb_json_get_text(item, "merge_commit_sha"));
-            g_ptr_array_add(pulls, pull);
-        }
-        if (count < PAGE_SIZE || changed_before(json_array_get(reply->json, count - 1), since))
-            return g_steal_pointer(&pulls);
-    }
+    bool is_whole = false;
+    g_autoptr(GPtrArray) pulls = mb_github_list_merged(forge, base, label, since, &is_whole, error);
+    if (!pulls || is_whole)
+        return g_steal_pointer(&pulls);
     mb_fail(error, MB_ERROR_FORGE, "'%s' has more than %d pull requests to search for the label; merge it once by hand",
-            base, PAGE_LIMIT * PAGE_SIZE);
+            base, MB_MERGED_LIMIT);
     return NULL;
 }
 
