@@ -31,6 +31,7 @@ typedef struct {
 typedef struct {
     const MbCommit *last;    /* the merge, or else its newest commit */
     GPtrArray *parts;        /* its MbCommits that are no merges, oldest first; never empty */
+    GPtrArray *carriers;     /* the merges without a pull request that brought it, forwards aside */
     const MbNotesPull *pull; /* NULL where git alone tells of it */
     int64_t number;          /* of its pull request, or 0 */
     char *title;

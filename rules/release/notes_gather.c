@@ -30,6 +30,7 @@ static void entry_free(void *data)
 {
     MbNotesEntry *entry = data;
     g_ptr_array_unref(entry->parts);
+    g_ptr_array_unref(entry->carriers);
     g_ptr_array_unref(entry->authors);
     g_free(entry->title);
     g_free(entry->type);
@@ -59,6 +60,7 @@ static MbNotesEntry *entry_new(const Reader *reader, const MbCommit *commit)
     MbNotesEntry *entry = g_new(MbNotesEntry, 1);
     *entry = (MbNotesEntry){ .last = commit,
                              .parts = g_ptr_array_new(),
+                             .carriers = g_ptr_array_new(),
                              .pull = pull,
                              .number = number_of(reader, commit),
                              .title = mb_message_read_title(pull ? pull->title : commit->message),
@@ -106,12 +108,12 @@ static bool is_chore(const Reader *reader, const MbNotesEntry *entry)
     static MbPattern *head;
     static MbPattern *title;
     mb_pattern_builtin(&title,
-                       "(?i)^(?:revert \")?(?:\\w+:? )?(?:"
+                       "(?i)^(?:revert \")?(?:(?:chore|release|rel|docs?|build|ci|maint|version): |\\w+ )?(?:"
                        "(?:bump|init|set|change|update) (?:the )?version (?:from \\S+ )?(?:to )?v?\\d[^\\s\"]*"
                        "|(?:update|prepare) (?:the )?change ?log(?: for (?:the )?v?\\d\\S*(?: release)?)?"
                        "|(?:prepare|create) (?:release branch )?(?:release/|branch-)v?\\d[\\w.]*"
                        "|prepar(?:e|ing) \\S+ development version \\S+|v\\d[\\d.]* updates"
-                       ")\"?(?: ?\\[[\\w ]*\\])*$|(?i)^update to v?\\d+\\.[\\d.]+$",
+                       ")\"?(?: ?\\[[\\w ]*\\])*$|^update to v?\\d+\\.[\\d.]+$|^\\[maven-release-plugin\\] ",
                        MB_PATTERN_SEARCH);
     const MbPattern *subject = reader->facts->config->forward.release_only.subject;
     g_autoptr(MbMatch) match = subject ? mb_pattern_match(subject, entry->title, NULL) : NULL;
@@ -136,6 +138,8 @@ static void read_line(Reader *reader, const char *tip, Setting setting);
 static void read_merge(Reader *reader, const MbCommit *merge, Setting setting)
 {
     MbNotesEntry *entry = entry_new(reader, merge);
+    const bool is_plain = !entry->number && !is_forward(reader, entry);
+    const guint first = reader->entries->len;
     if (is_forward(reader, entry))
         setting.pull = NULL;
     else if (entry->number)
@@ -143,6 +147,8 @@ static void read_merge(Reader *reader, const MbCommit *merge, Setting setting)
     setting.depth++;
     for (size_t i = 1; i < merge->parent_count; i++)
         read_line(reader, merge->parents[i].hex, setting);
+    for (guint i = first; is_plain && i < reader->entries->len; i++)
+        g_ptr_array_add(((MbNotesEntry *)reader->entries->pdata[i])->carriers, (void *)merge);
     add_entry(reader, entry);
 }
 

@@ -166,8 +166,7 @@ static GPtrArray *list_targets(const Sieve *sieve, const MbNotesEntry *revert)
 }
 
 /* A squashed revert may have kept no id, or only that of a commit which was squashed away. Lends the newest entry
- * before
- * @at that it names by number or title, or NULL. */
+ * before @at that it names by number or title, or NULL. */
 static MbNotesEntry *find_by_words(const GPtrArray *entries, guint at)
 {
     static MbPattern *by_number;
@@ -197,6 +196,15 @@ static MbNotesEntry *find_by_words(const GPtrArray *entries, guint at)
     return NULL;
 }
 
+/* Lends the merge in @set that brought @entry, or NULL. */
+static const MbCommit *find_carrier(GHashTable *set, const MbNotesEntry *entry)
+{
+    for (guint i = 0; i < entry->carriers->len; i++)
+        if (g_hash_table_contains(set, ((const MbCommit *)entry->carriers->pdata[i])->id.hex))
+            return entry->carriers->pdata[i];
+    return NULL;
+}
+
 /* Drops what the revert at @at takes out in whole, with its copies; and the revert too, if that is all it does. */
 static void cancel(Sieve *sieve, const GPtrArray *entries, guint at)
 {
@@ -215,11 +223,15 @@ static void cancel(Sieve *sieve, const GPtrArray *entries, guint at)
         add_entry_marks(sieve, named, by_words);
 
     g_autoptr(GHashTable) cancelled = marks_new();
-    for (guint i = 0; i < at && g_hash_table_size(named); i++)
-        if (is_covered(sieve, named, entries->pdata[i])) {
+    for (guint i = 0; i < at && g_hash_table_size(named); i++) {
+        const MbCommit *carrier = find_carrier(named, entries->pdata[i]);
+        if (carrier)
+            add_marks(sieve, cancelled, carrier);
+        if (carrier || is_covered(sieve, named, entries->pdata[i])) {
             g_hash_table_add(sieve->dropped, entries->pdata[i]);
             add_entry_marks(sieve, cancelled, entries->pdata[i]);
         }
+    }
     bool is_spent = g_hash_table_size(cancelled) > 0;
     for (guint i = 0; is_spent && !by_words && i < targets->len; i++) {
         const MbCommit *target = g_hash_table_lookup(sieve->known, targets->pdata[i]);

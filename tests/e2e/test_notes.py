@@ -131,6 +131,26 @@ def test_reverts_cancel_restore_or_are_news(lines, bot):
     assert titles(bot, NEW) == ['Revert "Shipped"', 'Revert "Half"', "Restored", "Landed twice", "Both halves"]
 
 
+def test_the_revert_of_a_plain_merge_cancels_all_that_it_brought(lines, bot):
+    change(lines, "topic", "One", start=NEW)
+    change(lines, "topic", "Two")
+    change(lines, NEW, "Meanwhile")
+    lines.merge(NEW, "topic", "Merge branch 'topic'")
+    undone = revert(lines, NEW, lines.tip(NEW))
+    assert titles(bot, NEW) == ["Meanwhile"]
+
+    revert(lines, NEW, undone)
+    assert titles(bot, NEW) == ["Meanwhile", "One", "Two"]
+
+
+def test_the_version_of_something_else_is_news(lines, bot):
+    for title in ("numpy: bump version to 2.1", "chore: bump version to 1.1.0",
+                  "[maven-release-plugin] prepare for next development iteration"):
+        change(lines, NEW, title)
+
+    assert titles(bot, NEW) == ["numpy: bump version to 2.1"]
+
+
 def test_what_a_forward_left_out_is_not_listed_and_takes_nothing_out(lines, bot):
     kept = change(lines, OLD, "Kept on the new line")
     revert(lines, OLD, kept, "\nRelease-Only: true\n")
