@@ -58,7 +58,8 @@ static char *find_artifact(const char *before, const char *after)
             find_name(&cache[2], "(?s)^[^<]*</version>" XML_SIBLINGS "<artifactId>\\s*(?<name>[^<\\s]++)", after);
     if (!group)
         group = find_name(&cache[3], "(?s)^[^<]*</version>" XML_SIBLINGS "<groupId>\\s*(?<name>[^<\\s]++)", after);
-    return artifact && group && *group != '$' ? g_strconcat(group, ":", artifact, NULL) : g_steal_pointer(&artifact);
+    bool is_own_group = group && (g_str_has_prefix(group, "${project.") || g_str_has_prefix(group, "${pom."));
+    return artifact && group && !is_own_group ? g_strconcat(group, ":", artifact, NULL) : g_steal_pointer(&artifact);
 }
 
 /* In `foo = { version = "1.2" }` and `helm install foo --version 1.2`, the line names something else first. */

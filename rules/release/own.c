@@ -22,10 +22,11 @@ MbPlace mb_own_classify(const char *path)
                                                    "(?:migrat|upgrad|archive)[^/]*)\\.(?:mdx?|rst|adoc)$",
                           path))
         return MB_PLACE_RECORD;
-    if (mb_pattern_search(&foreign,
-                          FOLDER("_?vendor(?:ed)?|(?:third|3rd)[-_]?party|node_modules|_?extern(?:als?)?|deps|"
-                                 "subprojects|site-packages|_*fixtures?_*|test[-_]?data|__snapshots__"),
-                          path))
+    if (mb_pattern_search(
+            &foreign,
+            FOLDER("_?vendor(?:ed)?|(?:third|3rd)[-_]?party|node_modules|_?extern(?:als?)?|deps|"
+                   "subprojects|site-packages|_*fixtures?_*|test[-_]?data|__snapshots__") "|\\.(?:patch|diff)$",
+            path))
         return MB_PLACE_FOREIGN;
     return mb_pattern_search(&aside, FOLDER("_*tests?_*|e2e|it|examples?|samples?|demos?|templates?|bench(?:marks?)?"),
                              path)
@@ -37,6 +38,15 @@ bool mb_own_is_lock(const char *path)
 {
     static MbPattern *lock;
     return mb_pattern_search(&lock, "(?:[-.]lock(?:file|\\.\\w+)?|shrinkwrap\\.json|\\bgo\\.sum)$", path);
+}
+
+bool mb_own_may_be_copy(const char *path)
+{
+    static MbPattern *nested;
+    return mb_pattern_search(&nested,
+                             "(?i)/[^/]+/(?:CMakeLists\\.txt|meson\\.build|configure\\.ac|version(?:\\.txt)?)$|"
+                             "(?:^|/)contrib/",
+                             path);
 }
 
 bool mb_own_is_manifest(const char *path)
@@ -99,6 +109,16 @@ void mb_own_add_names(GHashTable *names, const char *path, const char *text)
         }
         g_hash_table_add(names, name);
     }
+}
+
+bool mb_own_is_common(const char *name)
+{
+    static MbPattern *common;
+    return mb_pattern_search(
+        &common,
+        "^(?:api|app|base|bom|cli|client|commons?|core|dist|docs?|lib|model|parent|plugins?|runtime|"
+        "sdk|server|shared|site|tests?|tools|ui|utils?|web|website)(?:-version)?$",
+        name);
 }
 
 static bool is_package(GHashTable *names, const char *subject)

@@ -15,11 +15,17 @@ MbPlace mb_own_classify(const char *path);
 
 bool mb_own_is_lock(const char *path);
 
+/* Whether @path is where a C library that was copied into the tree declares its version: lib/fmt/CMakeLists.txt. */
+bool mb_own_may_be_copy(const char *path);
+
 /* Whether the file at @path may name a package or declare its version. */
 bool mb_own_is_manifest(const char *path);
 
 /* Adds to the set @names what the manifest @text calls its package, as mb_name_fold spells it. */
 void mb_own_add_names(GHashTable *names, const char *path, const char *text);
+
+/* Whether @name, as mb_name_fold spells it, is what many projects call a module: core, docs. */
+bool mb_own_is_common(const char *name);
 
 typedef enum {
     MB_NAME_OTHER,

@@ -5,6 +5,7 @@
 
 #include "rules/chain/declared.h"
 #include "rules/pattern.h"
+#include "rules/release/context.h"
 #include "rules/resolve/versions.h"
 
 enum {
@@ -38,12 +39,9 @@ static size_t find_declaration(const MbBumpPlan *plan, const char *path, const c
 
 MbBumpFile mb_bump_file_read(const MbBumpPlan *plan, const char *path, const char *text, const GPtrArray *mentions)
 {
-    return (MbBumpFile){ plan,
-                         path,
-                         text,
-                         mb_own_classify(path),
-                         mb_own_is_lock(path),
-                         find_declaration(plan, path, text, mentions) };
+    return (MbBumpFile){
+        plan, path, text, mb_own_classify(path), mb_own_is_lock(path), find_declaration(plan, path, text, mentions)
+    };
 }
 
 static bool is_calendar(const MbBumpPlan *plan)
@@ -66,6 +64,8 @@ static const char *rule_out(const MbBumpFile *file, const MbMention *mention)
 {
     if (file->place == MB_PLACE_RECORD)
         return "the file records past releases";
+    if (mb_context_has_checksum(file->text, mention))
+        return "a checksum goes with it";
     return mention->token->is_dated ? "it says when something happened" : NULL;
 }
 
@@ -82,16 +82,50 @@ static const char *judge_in_lock(const MbBumpFile *file, const MbMention *mentio
     return is_own ? NULL : "it is in a lock file";
 }
 
+/* acme.py, acme/__init__.py or acme/VERSION */
+static bool is_named_after_project(const MbBumpFile *file)
+{
+    g_autofree char *folder = g_path_get_dirname(file->path);
+    g_autofree char *parent = g_path_get_basename(folder);
+    g_autofree char *stem = g_path_get_basename(file->path);
+    stem[strcspn(stem, ".")] = '\0';
+    g_autofree char *parent_name = mb_name_fold(parent);
+    g_autofree char *stem_name = mb_name_fold(stem);
+    bool is_entry = g_str_equal(stem, "__init__") || g_ascii_strcasecmp(stem, "version") == 0;
+    return mb_own_match(file->plan->names, is_entry ? parent_name : stem_name) == MB_NAME_PACKAGE;
+}
+
+/* A chart or a recipe may package someone else's software; its `name` tells. */
+static bool packages_another(const MbBumpFile *file)
+{
+    static MbPattern *recipe;
+    static MbPattern *named;
+    if (!mb_pattern_search(&recipe, "/(?:Chart|meta|recipe)\\.yaml$", file->path))
+        return false;
+    mb_pattern_builtin(&named, "(?m)^(?:package:\\s+|\\{% set )?name *[:=] *[\"']?(?<name>\\w[\\w.-]*)",
+                       MB_PATTERN_SEARCH);
+    g_autoptr(MbMatch) match = mb_pattern_match(named, file->text, NULL);
+    g_autofree char *name = match ? mb_match_group(match, "name") : NULL;
+    g_autofree char *folded = name ? mb_name_fold(name) : NULL;
+    return folded && mb_own_match(file->plan->names, folded) == MB_NAME_OTHER;
+}
+
+static bool is_about_project(const MbBumpFile *file)
+{
+    static MbPattern *about;
+    return mb_pattern_search(&about,
+                             "(?i)(?:^|/)(?:_*(?:version|about)_*\\.(?!tf$)\\w+|__init__\\.py|conf\\.py|CITATION\\.cff|"
+                             "Chart\\.yaml|(?:meta|recipe)\\.yaml|[^/]+\\.gemspec|\\.bumpversion\\.\\w+|setup\\.cfg)$",
+                             file->path) &&
+           !packages_another(file);
+}
+
 /* `__version__ = "1.4.0"`, or a bare `version` in a file that is about the project itself. */
 static bool describes_itself(const MbBumpFile *file, const MbMention *mention)
 {
-    static MbPattern *about;
     static MbPattern *assignment;
     bool is_nameless = !*mention->subject || g_hash_table_contains(file->plan->names, mention->subject);
-    return mb_pattern_search(&about,
-                             "(?i)(?:^|/)(?:_*(?:version|about|init)_*\\.\\w+|conf\\.py|CITATION\\.cff|Chart\\.yaml|"
-                             "(?:meta|recipe)\\.yaml|[^/]+\\.gemspec|\\.bumpversion\\.\\w+|setup\\.cfg)$",
-                             file->path) &&
+    return is_about_project(file) &&
            (is_nameless || !mb_token_is_nameless(mention->token) ||
             g_str_has_prefix(mention->token->lead, "VERSION")) &&
            mb_pattern_search(
@@ -113,7 +147,7 @@ static bool is_named_own(const MbBumpFile *file, const MbMention *mention)
         return false;
     case MB_NAME_VARIABLE:
         return (file->place == MB_PLACE_OWN || !g_str_equal(mention->subject, "version")) &&
-               (g_str_equal(token->link, ">") || !mb_pattern_search(&comparison, "[<>!]", token->link));
+               (g_str_equal(token->link, ">") || !mb_pattern_search(&comparison, "[<>!]|==", token->link));
     case MB_NAME_PACKAGE:
         break;
     }
@@ -124,14 +158,45 @@ static bool is_named_own(const MbBumpFile *file, const MbMention *mention)
             mb_pattern_search(&requirements, "\\.(?:toml|cfg|json|ya?ml|txt)$", file->path));
 }
 
+/* Many things are at 1.4.0, so such a number takes more evidence than 25.12 does. */
+static bool may_be_chance(const MbBumpFile *file, const MbMention *mention)
+{
+    const MbToken *token = mention->token;
+    const bool is_manifest = mb_own_is_manifest(file->path);
+    if (file->place == MB_PLACE_ASIDE && !is_manifest && !strstr(file->path, "requirements"))
+        return true;
+    if (mb_own_is_common(mention->subject) && (!is_manifest || strchr(mention->subject, '-')))
+        return true;
+    if (g_str_equal(token->link, "-")) /* as likely a heading, a table's row or a post's address */
+        return !mb_context_names_archive(file->text, mention);
+    if (mb_own_match(file->plan->names, mention->subject) != MB_NAME_OTHER && !g_str_equal(mention->subject, "version"))
+        return false;
+    /* Nothing names the project. Formats and protocols have two numbers, and copied modules a __version__ too. */
+    if (token->number.count < mb_number_parse(file->plan->from, ".").count && !g_str_has_suffix(file->path, "conf.py"))
+        return true;
+    if (g_str_has_suffix(file->path, "__init__.py") && !g_str_equal(mention->subject, "version"))
+        return !is_named_after_project(file);
+    return !is_about_project(file) && !is_named_after_project(file) && !is_manifest;
+}
+
+static bool may_be_copy(const MbBumpFile *file, const MbMention *mention)
+{
+    return mb_own_may_be_copy(file->path) && !is_in_the_making(file, mention) && !is_named_after_project(file) &&
+           !g_hash_table_contains(file->plan->names, mention->subject);
+}
+
 static const char *judge_without_history(const MbBumpFile *file, const MbMention *mention)
 {
     if (file->place == MB_PLACE_FOREIGN)
         return "the file is vendored, or test data";
+    if (mention->start == file->declaration && may_be_copy(file, mention))
+        return "it may be the version of a library that was copied in";
     if (mention->start == file->declaration)
         return file->place == MB_PLACE_OWN || is_distinctive(file, mention)
                    ? NULL
                    : "it is the version of a test or an example";
+    if (!is_distinctive(file, mention) && may_be_chance(file, mention))
+        return WHY_UNKNOWN;
     if (is_named_own(file, mention) || (file->place == MB_PLACE_OWN && describes_itself(file, mention)))
         return NULL;
     return !*mention->subject && is_in_the_making(file, mention) ? NULL : WHY_UNKNOWN;
@@ -145,7 +210,7 @@ static bool is_beyond_doubt(const MbBumpFile *file, const MbMention *mention)
     if (g_str_has_suffix(file->path, "pom.xml") && is_in_the_making(file, mention) &&
         g_hash_table_contains(file->plan->names, mention->subject))
         return true;
-    return file->place == MB_PLACE_OWN && (mention->start == file->declaration ||
+    return file->place == MB_PLACE_OWN && ((mention->start == file->declaration && !may_be_copy(file, mention)) ||
                                            g_str_equal(mention->subject, "version") || describes_itself(file, mention));
 }
 
@@ -168,10 +233,18 @@ const char *mb_verdict_on_version(const MbBumpFile *file, const MbMention *menti
     if (is_exact && is_beyond_doubt(file, mention))
         return NULL;
 
+    /* A dependency may have gone from 1.3.2 to 1.4.1 in the commit that opened 1.4. */
+    if (!is_exact && !is_calendar(plan) && mention->token->number.count > 2 && mention->token->number.parts[2] > 0 &&
+        has_telling_name(mention) && mb_own_match(plan->names, mention->subject) == MB_NAME_OTHER)
+        return WHY_UNKNOWN;
+
     for (MbScope scope = MB_SCOPE_LINE; scope <= MB_SCOPE_FILE; scope++) {
         const MbLesson lesson = mb_lessons_ask(plan->lessons, scope, file->path, mention);
         if (lesson.kept || (lesson.unrelated && !(lesson.stepped && is_distinctive(file, mention))))
             return WHY_KEPT;
+        /* Only a bump of this very line outweighs its words. */
+        if (!lesson.stepped && scope == MB_SCOPE_LINE && mb_context_looks_back(file->text, mention))
+            return "it speaks of that one release";
         if (lesson.stepped && (scope == MB_SCOPE_LINE || has_telling_name(mention)))
             return NULL;
     }

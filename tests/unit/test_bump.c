@@ -147,6 +147,53 @@ TEST(the_past_and_other_packages_stay_and_are_listed)
     check(next_minor, NULL, cases, G_N_ELEMENTS(cases));
 }
 
+TEST(the_projects_name_does_not_move_what_speaks_of_one_release)
+{
+    const Case cases[] = {
+        STAYS("a.md", "Plugins were added in `acme==1.4.0`."),
+        STAYS("a.md", "Plugins were introduced in\r\nacme@1.4.0."),
+        STAYS("a.md", "Starting with acme:1.4.0, plugins load lazily"),
+        STAYS("a.md", "Needs acme==1.4.0 or later"),
+        STAYS("a.md", "Pin acme==1.4.0, the last release for Python 2"),
+        STAYS("a.md", "| acme-1.4.0 | Python 3.8 |"),
+        STAYS("a.py", "deprecate(\n    name=\"acme\",\n    version=\"1.4.0\",\n)"),
+        STAYS("a.py", "if acme_version == '1.4.0':"),
+        STAYS("tests/test_a.py", "assert parse('acme==1.4.0') == (1, 4, 0)"),
+        STAYS("package.json", "\"acme-old\": \"npm:acme@1.4.0\""),
+        STAYS("a/pom.xml", "<oldVersion>\n<artifactId>acme</artifactId>\n<version>1.4.0</version>"),
+        STAYS("k.yml", "image: acme:1.4.0@sha256:abc"),
+        STAYS("r.txt", "acme==1.4.0 \\\r\n  --hash=sha256:abc"),
+        STAYS("acme.rb", "url \"acme-1.4.0.tar.gz\"\n  sha256 \"abc\""),
+        STAYS("a.patch", "-acme==1.4.0"),
+        ROW("a.md", "tar xf acme-1.4.0.tar.gz", "tar xf acme-1.5.0.tar.gz"),
+        ROW("examples/requirements.txt", "acme==1.4.0", "acme==1.5.0"),
+    };
+    check(next_minor, NULL, cases, G_N_ELEMENTS(cases));
+}
+
+TEST(others_that_happen_to_have_the_same_number_stay)
+{
+    const Case cases[] = {
+        STAYS("lib/fmt/CMakeLists.txt", "project(fmt VERSION 1.4.0)"),
+        STAYS("libs/zstd/VERSION", "1.4.0\n"),
+        STAYS("acme/six.py", "__version__ = '1.4.0'"),
+        STAYS("acme/schema/version.py", "VERSION = '1.4'"),
+        STAYS("acme/wire/__init__.py", "version = '1.4.0'"),
+        STAYS("init.sh", "VERSION=1.4.0"),
+        STAYS("version.tf", "version = \"1.4.0\""),
+        STAYS("charts/redis/Chart.yaml", "appVersion: 1.4.0\nname: redis"),
+        STAYS("conda/zlib/meta.yaml", "{% set version = \"1.4.0\" %}\npackage:\n  name: zlib"),
+        STAYS("libs.versions.toml", "core = \"1.4.0\""),
+        STAYS("a/pom.xml", "<core.version>1.4.0</core.version>"),
+        STAYS("a/pom.xml", "<groupId>${zxing}</groupId><artifactId>core</artifactId><version>1.4.0</version>"),
+        { "r.txt", "six==1.4.1", NULL, { "six==1.4.1", "six==1.3.2" } },
+        ROW("src/acme/VERSION", "1.4.0\n", "1.5.0\n"),
+        ROW("acme.py", "__version__ = '1.4.0'", "__version__ = '1.5.0'"),
+        ROW("charts/acme/Chart.yaml", "name: acme\nappVersion: 1.4.0", "name: acme\nappVersion: 1.5.0"),
+    };
+    check(next_minor, minor_lines, cases, G_N_ELEMENTS(cases));
+}
+
 TEST(the_previous_bump_shows_what_steps)
 {
     const Case cases[] = {
@@ -253,6 +300,8 @@ int main(void)
         cmocka_unit_test(a_number_is_spelt_like_its_model),
         cmocka_unit_test(declarations_and_the_projects_own_name_need_no_history),
         cmocka_unit_test(the_past_and_other_packages_stay_and_are_listed),
+        cmocka_unit_test(the_projects_name_does_not_move_what_speaks_of_one_release),
+        cmocka_unit_test(others_that_happen_to_have_the_same_number_stay),
         cmocka_unit_test(the_previous_bump_shows_what_steps),
         cmocka_unit_test(a_new_year_keeps_each_spelling_and_moves_refs),
         cmocka_unit_test(a_release_within_the_line_leaves_the_lines_spellings),

@@ -93,11 +93,12 @@ static bool steps_along(const Job *job, const char *path, const char *text)
     g_autofree char *version = mb_declared_version(name, text);
     if (version && !mb_number_covers(mb_number_parse(version, "."), mb_number_parse(job->plan.from, ".")))
         return false;
-    if (!version || !mb_oid_is_set(job->last.after) || mb_token_has_qualifier(version))
+    if (!version || mb_token_has_qualifier(version))
         return true;
-    g_autofree char *then = mb_text_file_find(job->repo, job->last.after, path, LESSON_SIZE_LIMIT);
+    g_autofree char *then =
+        mb_oid_is_set(job->last.after) ? mb_text_file_find(job->repo, job->last.after, path, LESSON_SIZE_LIMIT) : NULL;
     g_autofree char *old = then ? mb_declared_version(name, then) : NULL;
-    return !old || mb_number_covers(job->last.step.to, mb_number_parse(old, "."));
+    return old ? mb_number_covers(job->last.step.to, mb_number_parse(old, ".")) : !mb_own_may_be_copy(path);
 }
 
 static void find_names(const Job *job, const GPtrArray *files)
