@@ -8,7 +8,8 @@
 
 enum {
     KEY_SIZE_LIMIT = 1024 * 1024,
-    SECONDS = 120, /* enough to touch a token, or to answer an agent */
+    NAME_LIMIT = 200, /* a key in base64 is longer */
+    SECONDS = 120,    /* enough to touch a token, or to answer an agent */
 };
 
 /* Runs a program with the variables by which it finds its keys and its agent, and no others. */
@@ -53,7 +54,8 @@ static bool sign_file(const char *key, const char *directory, const char *input,
 
 char *mb_sign(const char *key, const char *text, GError **error)
 {
-    if (strchr(key, '\n') || strstr(key, "PRIVATE KEY")) {
+    if (strchr(key, '\n') || strstr(key, "PRIVATE KEY") ||
+        (strlen(key) > NAME_LIMIT && !g_file_test(key, G_FILE_TEST_EXISTS))) {
         mb_fail(error, MB_ERROR_CONFIG, "the signing key is given by its content; put it in a file, and name that");
         return NULL;
     }
