@@ -8,8 +8,8 @@
 #include "bot/git/merge.h"
 #include "bot/git/tree.h"
 #include "bot/jobs/learn.h"
+#include "bot/jobs/release/bump.h"
 #include "bot/jobs/tree_version.h"
-#include "rules/marker.h"
 #include "rules/release/publish.h"
 #include "rules/resolve/changelog.h"
 #include "rules/resolve/release_only.h"
@@ -205,24 +205,40 @@ static bool weigh_release(Search *search, const MbCommit *commit, GError **error
     return true;
 }
 
-/* Whether it has the very tree that `release publish` gave it, and so sets only the version and the changelog. */
-static bool is_own_release(const MbCommit *commit)
+/* Returns the MbFiles that turn @from into @to, but for the changelogs. */
+static GPtrArray *diff_but_changelogs(const MbForwardFacts *facts, MbOid from, MbOid to, GError **error)
+{
+    GPtrArray *files = mb_tree_diff(facts->repo, from, to, error);
+    for (guint i = files ? files->len : 0; i-- > 0;) {
+        const char *path = ((const MbFile *)files->pdata[i])->path;
+        if (mb_changelog_has_name(path) || g_strcmp0(path, facts->config->release.changelog) == 0)
+            g_ptr_array_remove_index(files, i);
+    }
+    return files;
+}
+
+/* Whether it does just what `release publish` would. Anyone can write the trailer, so the bump is worked out again. */
+static bool is_own_release(const MbForwardFacts *facts, const MbCommit *commit)
 {
     g_autoptr(MbEdition) edition = mb_edition_read(commit->message, NULL);
-    g_autofree char *seal = edition ? mb_seal_message("\n", commit->tree) : NULL;
-    return seal && strstr(commit->message, g_strchomp(seal));
+    MbOid parent = commit->parents[0];
+    g_autofree char *declared = NULL;
+    if (!edition || !mb_tree_version(facts->repo, parent, &declared, NULL))
+        return false;
+    g_autoptr(MbBump) bump = NULL;
+    if (mb_version_is_whole(declared) && !g_str_equal(declared, edition->version)) {
+        const MbBumpQuery query = { .commit = parent, .from = declared, .to = edition->version };
+        bump = mb_bump(facts->repo, facts->config, query, NULL);
+    }
+    g_autoptr(GPtrArray) others = diff_but_changelogs(facts, bump ? bump->tree : parent, commit->id, NULL);
+    return others && others->len == 0;
 }
 
 /* Where later commits have changed the version again, it is left to the usual resolution. */
 static bool weigh_own_release(Search *search, const MbCommit *commit, GError **error)
 {
     const MbForwardFacts *facts = search->facts;
-    g_autoptr(GPtrArray) files = mb_tree_diff(facts->repo, commit->id, commit->parents[0], error);
-    for (guint i = files ? files->len : 0; i-- > 0;) {
-        const char *path = ((const MbFile *)files->pdata[i])->path;
-        if (mb_changelog_has_name(path) || g_strcmp0(path, facts->config->release.changelog) == 0)
-            g_ptr_array_remove_index(files, i);
-    }
+    g_autoptr(GPtrArray) files = diff_but_changelogs(facts, commit->id, commit->parents[0], error);
     if (!files || files->len == 0)
         return files != NULL;
     Omission omission = { .commit = commit, .why = "a release's version stays on its own branch", .in_part = true };
@@ -246,7 +262,7 @@ static bool weigh(Search *search, const MbCommit *commit, GError **error)
                omit_whole(search, commit, "its pull request is labelled release-only", error);
     if (commit->parent_count > 1)
         return true;
-    if (is_own_release(commit))
+    if (is_own_release(facts, commit))
         return is_settled(search, commit) || weigh_own_release(search, commit, error);
     MbOid reverted = mb_release_only_find_reverted(commit->message);
     if (mb_oid_is_set(reverted))
