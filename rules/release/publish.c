@@ -83,8 +83,11 @@ static char *follow_declared(MbEditionFacts facts, const MbTagStyle *style, GErr
     MbNumber number = mb_version_number(facts.declared);
     const MbRef *last = mb_tag_style_find_highest(style, mb_number_minor_line(number));
     const char *released = last ? mb_tag_style_read(style, last->name) : NULL;
-    if (released && mb_number_compare(mb_version_number(released), number) >= 0)
-        return spell_next_patch(released, facts.declared);
+    if (released && mb_number_compare(mb_version_number(released), number) >= 0) {
+        g_autofree char *next = spell_next_patch(released, facts.declared);
+        const char *qualifier = mb_version_suffix(facts.declared); /* as in 1.2.0.Final */
+        return g_strconcat(next, g_str_equal(qualifier, mb_version_suffix(released)) ? qualifier : "", NULL);
+    }
     if (mb_version_is_final(facts.declared))
         return g_strdup(facts.declared);
     return g_strndup(facts.declared, (size_t)(mb_version_suffix(facts.declared) - facts.declared));
@@ -106,18 +109,35 @@ static char *follow_line(MbEditionFacts facts, const MbTagStyle *style, GError *
     return spell(first, NULL);
 }
 
+/* Whether the two differ only in the count at their ends, as rc2 and rc10 do, and @one has the higher. */
+static bool counts_further(const char *one, const char *other)
+{
+    size_t stem = strlen(other);
+    while (stem > 0 && g_ascii_isdigit(other[stem - 1]))
+        stem--;
+    guint64 count = 0;
+    return strncmp(one, other, stem) == 0 && g_ascii_string_to_unsigned(one + stem, 10, 0, G_MAXUINT64, &count, NULL) &&
+           count > g_ascii_strtoull(other + stem, NULL, 10);
+}
+
 /* A version that has its tag is no step back: that release is only to be finished. */
 static bool check_order(const MbTagStyle *style, const char *version, const char *tag, GError **error)
 {
-    for (guint i = 0; i < style->tags->len; i++)
-        if (g_str_equal(((const MbRef *)style->tags->pdata[i])->name, tag))
+    const char *later = NULL;
+    for (guint i = 0; i < style->tags->len; i++) {
+        const char *name = ((const MbRef *)style->tags->pdata[i])->name;
+        if (g_str_equal(name, tag))
             return true;
+        if (!mb_version_is_final(version) && counts_further(name, tag))
+            later = name;
+    }
     MbNumber number = mb_version_number(version);
     const MbRef *last = mb_tag_style_find_highest(style, mb_number_minor_line(number));
     int order = last ? mb_number_compare(number, mb_version_number(mb_tag_style_read(style, last->name))) : 1;
-    return order > 0 || (order == 0 && mb_version_is_final(version)) ||
-           mb_fail(error, MB_ERROR_CONFIG, "%s comes before %s, which is out; name a later version", version,
-                   last->name);
+    if (order < 0 || (order == 0 && !mb_version_is_final(version)))
+        later = last->name;
+    return !later ||
+           mb_fail(error, MB_ERROR_CONFIG, "%s comes before %s, which is out; name a later version", version, later);
 }
 
 MbEdition *mb_edition_choose(MbEditionFacts facts, const MbTagStyle *style, GError **error)

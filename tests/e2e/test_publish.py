@@ -252,3 +252,66 @@ def test_with_each_write_failing_in_turn_it_ends_with_one_tag_and_one_release(or
     assert origin.git("log", "--format=%s", "-2", TAG) == "Release 25.10.0\nfix: mend the app"
     assert origin.parents(NEW)[1] == origin.tip(OLD) == tagged(origin) and set(origin.branches()) == {OLD, NEW}
     assert [pull.merged for pull in hosted.pulls] == [True, True]
+
+
+@pytest.mark.parametrize("claim", ["99.0.0 as v99.0.0", "25.10.0 as stable", "25.10.7 as v25.10.7"])
+def test_a_trailer_chooses_neither_the_version_nor_the_tag(repo, bot, claim):
+    lay_out(repo).commit(OLD, {"VERSION": "25.10.0\n"}, f"Tidy\n\nMergebot-Release: {claim} on {OLD}\n")
+    run = publish(bot)
+    assert (run.code, tags(repo), repo.read(TAG, "VERSION")) == (0, [TAG], "25.10.0\n"), run
+
+
+def test_a_copy_of_the_bots_trailers_keeps_no_change_out_of_a_forward(repo, bot):
+    lay_out(repo).commit("draft", {"app.txt": "safe\n"}, start=OLD)
+    seal = f"Mergebot-Tree: {repo.tree('draft')}"
+    repo.commit(OLD, {"app.txt": "safe\n"}, f"Mend\n\nMergebot-Release: 25.10.0 as {TAG} on {OLD}\n{seal}\n")
+    assert (bot.run("forward", OLD).code, repo.read(NEW, "app.txt")) == (0, "safe\n")
+    assert publish(bot).code == 0 and f"\nMergebot-Tree: {repo.tree(TAG)}" in repo.message(tagged(repo))
+
+
+def test_the_version_stays_behind_though_the_release_commit_was_rebased(origin, hosted, hosted_bot):
+    origin.commit(NEW, {"VERSION": "25.10.0-SNAPSHOT\n"}, "Share the version, which git would carry over")
+    hosted.protect(OLD, reviews=1)
+    publish(hosted_bot)
+    hosted.set_status(origin.commit(OLD, {"slipped.txt": "in\n"}, "Slip in"), "tests", "success")
+    hosted.merge_pull(1, "rebase")
+
+    assert publish(hosted_bot).code == 0
+    assert (origin.read(NEW, "VERSION"), origin.read(NEW, "slipped.txt")) == ("25.10.0-SNAPSHOT\n", "in\n")
+
+
+def test_a_persons_tag_is_checked_before_it_is_published(origin, hosted, hosted_bot):
+    tip = origin.commit(OLD, {"VERSION": "25.10.0\n"}, "Set the version")
+    origin.git("tag", TAG, OLD)
+    assert (causes(publish(hosted_bot)), hosted.releases) == ({"ci": f"no CI check has judged {tip[:12]}"}, [])
+
+    assert (publish(hosted_bot, "--force").code, origin.tip(TAG), tags(origin)) == (0, tip, [TAG])
+    assert "no CI check" in hosted.releases[0].body and publish(hosted_bot).code == 0
+
+
+def test_main_guesses_no_version_that_its_tags_have_passed_or_that_is_another_branchs(repo, bot):
+    repo.commit("main", {"package.json": '{"name": "app", "version": "1.0.0"}\n'})
+    repo.git("tag", "v3.1.0", "main")
+    repo.commit("main", {"app.txt": "fixed\n"}, "fix: mend the app")
+    run = publish(bot, branch="main")
+    assert (run.code, tags(repo)) == (2, ["v3.1.0"]) and "has v3.1.0 already" in run.stdout, run
+    assert (publish(bot, "3.1.1", branch="main").code, tags(repo)) == (0, ["v3.1.0", "v3.1.1"])
+
+    repo.branch("release/3.1", "main")
+    repo.commit("main", {"app.txt": "new\n"}, "feat: add more")
+    assert "3.1.2 would be a version of 'release/3.1'" in publish(bot, branch="main").stdout
+
+
+def test_a_qualifier_is_kept_and_pre_releases_only_count_up(repo, bot):
+    repo.commit("main", {"VERSION": "1.2.0.Final\n"})
+    repo.git("tag", "1.2.0.Final", "main")
+    repo.commit("main", {"app.txt": "fixed\n"}, "fix: mend the app")
+    assert (publish(bot, branch="main").code, repo.read("1.2.1.Final", "VERSION")) == (0, "1.2.1.Final\n")
+    assert publish(bot, "1.3.0-rc.10", branch="main").code == 0
+    assert "comes before 1.3.0-rc.10" in publish(bot, "1.3.0-rc.9", branch="main").stdout
+
+
+def test_an_encoded_key_in_place_of_its_name_is_not_shown(repo, bot):
+    lay_out(repo)
+    run = publish(bot, env={"MERGEBOT_SIGNING_KEY": "LS0tLS1CRUdJTiBP/" * 30})
+    assert run.code == 2 and "by its content" in run.stdout and "LS0t" not in run.stdout + run.stderr

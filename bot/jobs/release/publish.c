@@ -3,7 +3,7 @@
  * 1. Git and the forge hold all the state. Each run looks for the last step that took effect, and goes on from there.
  * 2. The run that makes a tag has checked its commit or, if that adds only the version and the changelog, its parent.
  *    A record in a message is never taken for a check that has passed: anyone can write one.
- * 3. Once there is a tag, the release is decided: the remaining steps check nothing.
+ * 3. Once the bot has made the tag, the release is decided: the remaining steps check nothing.
  * 4. A run makes at most one release. */
 #include "bot/git/history.h"
 #include "bot/jobs/forward.h"
@@ -130,7 +130,8 @@ static bool reach_commit(MbPublishing *self, MbOid *commit, GError **error)
         MbProgress progress;
         MbOid found;
         if (!observe(self, error) || !mb_publish_find_progress(self, &progress, &found, error) ||
-            (progress == MB_PROGRESS_NONE && !mb_publish_check(self, found, error)) ||
+            ((progress == MB_PROGRESS_NONE || progress == MB_PROGRESS_UNCHECKED) &&
+             !mb_publish_check(self, found, error)) ||
             (progress == MB_PROGRESS_COMMITTED && !check_landed(self, passed, &progress, &found, error)))
             return false;
         if (progress != MB_PROGRESS_TAGGED && !passes(self))

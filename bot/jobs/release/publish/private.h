@@ -20,15 +20,13 @@ typedef struct {
 typedef enum {
     MB_PROGRESS_NONE,      /* the release commit has yet to land */
     MB_PROGRESS_COMMITTED, /* the tag is missing */
+    MB_PROGRESS_UNCHECKED, /* people have made the tag, and the forge's release is not out */
     MB_PROGRESS_TAGGED,
 } MbProgress;
 
 /* progress.c: finds which release this run is about and how far it has got. Stores that in the report's edition, and
  * in *commit the commit that is, or is to be, tagged. */
 bool mb_publish_find_progress(MbPublishing *self, MbProgress *progress, MbOid *commit, GError **error);
-
-/* progress.c: makes the report's edition the branch's next, or that of the wanted @version. */
-bool mb_publish_choose(MbPublishing *self, const char *version, GError **error);
 
 /* progress.c: returns the edition on the `mergebot/…` branch of the release commit, or NULL. */
 MbEdition *mb_publish_read_head(const MbPublishing *self, const char *head);

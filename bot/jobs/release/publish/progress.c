@@ -29,7 +29,42 @@ static void adopt(MbPublishing *self, MbEdition *edition)
     self->report->edition = edition;
 }
 
-bool mb_publish_choose(MbPublishing *self, const char *version, GError **error)
+/* Some projects leave their files behind, and have the true version in their tags alone. */
+static bool check_not_overtaken(const MbPublishing *self, const char *declared, GError **error)
+{
+    MbNumber number = mb_version_number(self->report->edition->version);
+    for (guint i = 0; i < self->tags->len; i++) {
+        const MbRef *tag = self->tags->pdata[i];
+        const char *released = mb_tag_style_read(&self->style, tag->name);
+        bool has = false;
+        if (released && mb_number_compare(mb_version_number(released), number) > 0 &&
+            !mb_history_contains(self->project->repo, self->branch.tip, tag->commit, &has, error))
+            return false;
+        if (has)
+            return mb_fail(error, MB_ERROR_CONFIG, "'%s' declares %s, but has %s already; name the version",
+                           self->branch.name, declared, tag->name);
+    }
+    return true;
+}
+
+/* The patches of a line that has a branch are that branch's to release, though main may still declare its version. */
+static bool check_not_branched(const MbPublishing *self, const char *declared, GError **error)
+{
+    const char *version = self->report->edition->version;
+    MbNumber number = mb_version_number(version);
+    bool is_declared = mb_number_compare(number, mb_version_number(declared)) == 0;
+    for (guint i = 0; !is_declared && i < self->chain->links->len; i++) {
+        const MbLink *link = self->chain->links->pdata[i];
+        MbNumber line = mb_survey_number(self->project->config, link->name);
+        if (mb_number_is_set(line) && mb_number_covers(line, number))
+            return mb_fail(error, MB_ERROR_CONFIG, "%s would be a version of '%s'; publish that, or name the version",
+                           version, link->name);
+    }
+    return true;
+}
+
+/* Makes the report's edition the branch's next, or that of the wanted @version. */
+static bool choose(MbPublishing *self, const char *version, GError **error)
 {
     g_autofree char *declared = NULL;
     if (!mb_tree_version(self->project->repo, self->branch.tip, &declared, error))
@@ -38,9 +73,13 @@ bool mb_publish_choose(MbPublishing *self, const char *version, GError **error)
     const MbEditionFacts facts = { branch, mb_survey_number(self->project->config, branch), declared, version };
     adopt(self, mb_edition_choose(facts, &self->style, error));
     const MbEdition *edition = self->report->edition;
-    return edition && (mb_tag_name_is_valid(edition->tag) ||
-                       mb_fail(error, MB_ERROR_CONFIG,
-                               "'%s' is not a valid name for a tag; check the version and release.tag", edition->tag));
+    if (!edition)
+        return false;
+    if (!mb_tag_name_is_valid(edition->tag))
+        return mb_fail(error, MB_ERROR_CONFIG, "'%s' is not a valid name for a tag; check the version and release.tag",
+                       edition->tag);
+    return version || mb_number_is_set(facts.line) ||
+           (check_not_overtaken(self, declared, error) && check_not_branched(self, declared, error));
 }
 
 MbRoute *mb_publish_find_route(const MbPublishing *self, const char *branch, char **why)
@@ -150,6 +189,24 @@ static MbEdition *read_landing(const MbPublishing *self, const MbCommit *commit,
     return edition || commit->parent_count != 2 ? edition : read_commit(self, commit->parents[1]);
 }
 
+/* Anyone can write a trailer. It counts if the files bear it out, and naming its version would give that very tag. */
+static bool drop_unless_due(const MbPublishing *self, Landing *landing, GError **error)
+{
+    const MbEdition *claimed = landing->edition;
+    const char *branch = self->branch.name;
+    g_autofree char *declared = NULL;
+    if (!mb_tree_version(self->project->repo, landing->commit, &declared, error))
+        return false;
+    const MbEditionFacts facts = { branch, mb_survey_number(self->project->config, branch), declared,
+                                   claimed->version };
+    g_autoptr(MbEdition) due = mb_edition_choose(facts, &self->style, NULL);
+    if (!due || !g_str_equal(due->tag, claimed->tag) ||
+        (mb_version_is_whole(declared) && !g_str_equal(declared, claimed->version)) ||
+        mb_oid_is_set(mb_release_find_tag(self->project->repo, claimed->tag)))
+        landing_clear(landing);
+    return true;
+}
+
 /* Walks back to the last release, and stores it and the newest release commit since. */
 static bool walk(const MbPublishing *self, Landing *untagged, Landing *last, GError **error)
 {
@@ -171,8 +228,8 @@ static bool walk(const MbPublishing *self, Landing *untagged, Landing *last, GEr
         if (untagged->edition || g_hash_table_contains(reverted, commit->id.hex))
             continue;
         *untagged = (Landing){ read_landing(self, commit, &merged), commit->id };
-        if (untagged->edition && mb_oid_is_set(mb_release_find_tag(repo, untagged->edition->tag)))
-            landing_clear(untagged);
+        if (untagged->edition && !drop_unless_due(self, untagged, error))
+            return false;
     }
     return true;
 }
@@ -223,13 +280,13 @@ static bool take_existing_tag(MbPublishing *self, MbOid tagged, GError **error)
     return true;
 }
 
-bool mb_publish_find_progress(MbPublishing *self, MbProgress *progress, MbOid *commit, GError **error)
+static bool find_step(MbPublishing *self, MbProgress *progress, MbOid *commit, GError **error)
 {
     MbRepo *repo = self->project->repo;
     const char *wanted = self->options.version;
     g_auto(Landing) untagged = { 0 };
     g_auto(Landing) last = { 0 };
-    if ((wanted && !mb_publish_choose(self, wanted, error)) || !walk(self, &untagged, &last, error))
+    if ((wanted && !choose(self, wanted, error)) || !walk(self, &untagged, &last, error))
         return false;
     *progress = MB_PROGRESS_COMMITTED;
     if (untagged.edition && (!wanted || g_str_equal(untagged.edition->tag, self->report->edition->tag)))
@@ -247,7 +304,7 @@ bool mb_publish_find_progress(MbPublishing *self, MbProgress *progress, MbOid *c
                    last.edition->tag);
         if (unfinished)
             return take(self, &last, commit);
-        if (!mb_publish_choose(self, is_proposed ? proposed->version : NULL, error))
+        if (!choose(self, is_proposed ? proposed->version : NULL, error))
             return false;
     }
     *commit = mb_release_find_tag(repo, self->report->edition->tag);
@@ -255,5 +312,22 @@ bool mb_publish_find_progress(MbPublishing *self, MbProgress *progress, MbOid *c
         return take_existing_tag(self, *commit, error);
     *progress = MB_PROGRESS_NONE;
     *commit = self->branch.tip;
+    return true;
+}
+
+bool mb_publish_find_progress(MbPublishing *self, MbProgress *progress, MbOid *commit, GError **error)
+{
+    MbForge *forge = self->project->forge;
+    if (!find_step(self, progress, commit, error))
+        return false;
+    if (*progress != MB_PROGRESS_TAGGED || !forge)
+        return true;
+    const char *tag = self->report->edition->tag;
+    g_autoptr(MbEdition) recorded = read_tag(self, tag);
+    g_autoptr(MbForgeRelease) release = NULL;
+    if (!recorded && !mb_forge_find_release(forge, tag, false, &release, error))
+        return false;
+    if (!recorded && (!release || release->is_draft))
+        *progress = MB_PROGRESS_UNCHECKED;
     return true;
 }
