@@ -132,6 +132,17 @@ static char *spell_next(const Planner *self, MbNumber line, const char *declared
     return declared ? mb_version_respell(declared, mb_line_of(number, MB_NUMBER_PARTS)) : spell(self, number);
 }
 
+static const char *find_release_of(const Planner *self, MbNumber line)
+{
+    const GPtrArray *releases = self->facts->refs->releases;
+    for (unsigned i = 0; i < releases->len; i++) {
+        const MbRelease *release = releases->pdata[i];
+        if (is_line(self, release->number, line))
+            return release->tag;
+    }
+    return NULL;
+}
+
 /* Stores the line after @current, which @holder is at. */
 static bool choose_next(const Planner *self, MbNumber current, const char *holder, MbNumber *next, GError **error)
 {
@@ -139,15 +150,25 @@ static bool choose_next(const Planner *self, MbNumber current, const char *holde
     MbNumber recorded = line_of(self, number_of(facts->recorded));
     MbNumber usual = mb_number_precedes(current, recorded) ? recorded : mb_line_next(current, self->examples);
     *next = facts->wanted ? line_of(self, self->wanted) : usual;
-    if (mb_number_precedes(current, *next))
-        return true;
     g_autofree char *current_text = mb_line_text(current, self->examples);
     g_autofree char *usual_text = mb_line_text(usual, self->examples);
-    return mb_fail(error, MB_ERROR_CONFIG,
-                   "%s is not newer than the line %s, which '%s' is at; VERSION is the line that %s, such as %s",
-                   facts->wanted ? facts->wanted : usual_text, current_text, holder,
-                   self->plan->moves_trunk && facts->trunk_version ? "it moves on to" : "the new branch opens",
-                   usual_text);
+    if (!mb_number_precedes(current, *next))
+        return mb_fail(error, MB_ERROR_CONFIG,
+                       "%s is not newer than the line %s, which '%s' is at; VERSION is the line that %s, such as %s",
+                       facts->wanted ? facts->wanted : usual_text, current_text, holder,
+                       self->plan->moves_trunk && facts->trunk_version ? "it moves on to" : "the new branch opens",
+                       usual_text);
+    if (facts->wanted)
+        return !mb_line_is_slip(current, self->wanted, self->examples) ||
+               mb_fail(error, MB_ERROR_CONFIG,
+                       "%s looks like a slip: the line %s would usually be followed by %s; correct it, or make so "
+                       "unusual a step by hand",
+                       facts->wanted, current_text, usual_text);
+    const char *tag = find_release_of(self, *next);
+    return !tag || mb_fail(error, MB_ERROR_CONFIG,
+                           "'%s' is at %s, but the next line has been released already, as %s; bring its version up "
+                           "to date, or give VERSION",
+                           holder, current_text, tag);
 }
 
 /* Returns why the chain would not take in a branch called @name for @line, or NULL. */
@@ -311,6 +332,13 @@ static bool plan_trunk(Planner *self, GError **error)
     return is_unfinished ? take_newest(self) : name_branch(self, line, error);
 }
 
+static bool is_named_for_upkeep(const char *branch)
+{
+    static MbPattern *cache;
+    return mb_pattern_test(
+        mb_pattern_builtin(&cache, "(?i)rel|stable|maint|support|lts|fixes|\\.x$", MB_PATTERN_SEARCH), branch);
+}
+
 /* A last link that lags, or that is neither ahead nor the default branch, collects what is developed elsewhere. */
 static bool develops_on_trunk(const Planner *self)
 {
@@ -323,9 +351,8 @@ static bool develops_on_trunk(const Planner *self)
         return false;
     if (mb_number_precedes(newest->number, line))
         return true;
-    /* A release… branch that is ahead of the trunk has only been cut by hand, and has had a fix since. */
-    if (facts->trunk_version && facts->trunk_is_behind && !facts->recorded &&
-        !g_str_has_prefix(newest->name, "release"))
+    /* A branch for upkeep that is ahead of the trunk has only been cut by hand, and has had a fix since. */
+    if (facts->trunk_version && facts->trunk_is_behind && !facts->recorded && !is_named_for_upkeep(newest->name))
         return false;
     const char *usual = facts->refs->default_branch;
     MbNumber number = { 0 };

@@ -9,6 +9,7 @@
 enum {
     MONTHS = 12,
     RECENT_LINES = 7,
+    LONGEST_LEAP = 2, /* in years, or in majors */
     FIRST_SHORT_YEAR = 15,
     LAST_SHORT_YEAR = 99,
     FIRST_LONG_YEAR = 2000,
@@ -167,6 +168,17 @@ MbNumber mb_line_next(MbNumber current, const GPtrArray *examples)
         return (MbNumber){ 1, { current.parts[0] + 1 } };
     Past past = recall(current, examples);
     return mb_line_of(is_calendar(&past, examples) ? next_date(&past) : next_count(&past), current.count);
+}
+
+bool mb_line_is_slip(MbNumber current, MbNumber wanted, const GPtrArray *examples)
+{
+    if (current.count == 1)
+        return false;
+    bool leaps = wanted.parts[0] > current.parts[0] + LONGEST_LEAP;
+    Past past = recall(current, examples);
+    if (has_long_year(current) || !is_calendar(&past, examples))
+        return leaps && wanted.count == 1;
+    return wanted.count == 1 || wanted.parts[1] > MONTHS || (leaps && !has_long_year(wanted));
 }
 
 /* 25.12 does not show whether February is 02, so the first example with a small minor number decides. */

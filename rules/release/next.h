@@ -15,6 +15,9 @@ unsigned mb_line_depth(MbNumber number);
 /* Returns the line after @current, with as many parts. */
 MbNumber mb_line_next(MbNumber current, const GPtrArray *examples);
 
+/* Whether @wanted looks mistyped beside @current: 15 after 1.4, or 26.13 or 62.02 after December 2025. */
+bool mb_line_is_slip(MbNumber current, MbNumber wanted, const GPtrArray *examples);
+
 /* Returns @like, a name that holds @like_number, with @line in that place; NULL if it is not to be found there. */
 char *mb_line_name(const char *like, MbNumber like_number, MbNumber line, const GPtrArray *examples);
 

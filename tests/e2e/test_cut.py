@@ -117,6 +117,21 @@ def test_the_first_forward_after_a_cut_from_main_changes_no_file(origin, hosted,
     assert origin.tip("v26.02.00a^{}") == hosted.pulls[0].merge_commit_sha
 
 
+@pytest.mark.parametrize("method", ["merge", "rebase"])
+def test_the_refs_of_a_branch_that_was_made_by_hand_stay_out_of_main(origin, hosted, hosted_bot, method):
+    build_trunk(origin)
+    origin.branch(RELEASE, "main")
+    assert cut(hosted_bot).statuses == ["proposed"] * 2
+    hosted.merge_pull(1, method)
+    hosted.merge_pull(2, method)
+    tree = origin.tree("main")
+
+    forward = hosted_bot.forward(RELEASE).result
+
+    assert origin.read(RELEASE, WORKFLOW) == files("", RELEASE)[WORKFLOW]
+    assert (origin.tree("main"), origin.tree(forward["commit"])) == (tree, tree)
+
+
 def test_a_cut_that_was_stopped_is_finished_with_the_version_that_it_was_given(github, origin, hosted, hosted_bot):
     build_trunk(origin)
     github.fail("POST", "/git-receive-pack", status=403, skip=1)
@@ -126,6 +141,72 @@ def test_a_cut_that_was_stopped_is_finished_with_the_version_that_it_was_given(g
 
     assert outcomes(cut(hosted_bot)) == [(RELEASE, "up-to-date"), ("main", "proposed")]
     assert (origin.read(BUMP, "VERSION"), len(hosted.pulls)) == ("26.06.00\n", 1)
+
+
+@pytest.mark.parametrize("method, path, skip", [
+    ("POST", "/git-receive-pack", 0), ("POST", "/git-receive-pack", 2),
+    ("POST", "/pulls", 0), ("POST", "/pulls", 1), ("PATCH", "/pulls/1", 0)])
+def test_a_cut_that_is_stopped_midway_ends_the_same(github, origin, hosted, hosted_bot, method, path, skip):
+    build_trunk(origin)
+    origin.commit("main", {"mergebot.yml": "branches: {flow: chain}\n"})
+    origin.commit(EARLIER, {"fix.txt": "fixed\n"})
+    hosted.protect("main", reviews=1)
+    hosted_bot.forward(EARLIER)
+    repair = origin.commit(hosted.pulls[0].head, {"repair.txt": "by hand\n"})
+    github.fail(method, path, status=403, skip=skip)
+
+    assert (cut(hosted_bot).code, cut(hosted_bot).code) == (3, 0)
+
+    old, bump, new = hosted.pulls
+    assert (old.state, bump.state, new.state, new.base) == ("closed", "open", "open", RELEASE)
+    assert origin.contains(new.head_sha, repair) and origin.read(bump.head_sha, "VERSION") == "26.02.00\n"
+    assert [name for name in origin.branches() if name.startswith("release/")] == [EARLIER, RELEASE]
+
+
+def test_a_bump_that_people_added_to_is_not_relabelled_with_another_version(origin, hosted, hosted_bot):
+    build_trunk(origin)
+    cut(hosted_bot)
+    tip = origin.commit(BUMP, {"missed.txt": "26.02\n"})
+
+    refused = cut(hosted_bot, "26.06")
+
+    assert refused.code != 0 and "which moves on to 26.02.00" in refused.stdout
+    assert (cut(hosted_bot).code, origin.tip(BUMP), len(hosted.pulls)) == (0, tip, 1)
+    assert "26.02.00" in hosted.pulls[0].title
+
+
+def test_a_second_proposal_keeps_the_version_that_it_was_given(repo, bot):
+    build_trunk(repo)
+    cut(bot)
+    repo.commit(BUMP, {"missed.txt": "26.02\n"})
+    cut(bot, "26.06")
+
+    assert (cut(bot).json["version"], repo.read(f"{BUMP}--2", "VERSION")) == ("26.06.00", "26.06.00\n")
+
+
+def test_a_main_that_was_fast_forwarded_to_the_release_is_ruled_out_by_a_setting(repo, bot):
+    build_line_by_line(repo)
+    repo.branch("main", repo.commit(NEW, {"mergebot.yml": "branches: {last: ''}\n"}))
+    repo.git("symbolic-ref", "HEAD", "refs/heads/main")
+
+    assert outcomes(cut(bot)) == [(NEXT, "merged")]
+
+
+@pytest.mark.parametrize("name", ["release-1.4", "stable/1.4", "1.4.x", "1-4-stable"])
+def test_no_line_is_cut_from_a_maintenance_branch_that_is_a_fix_ahead_of_main(repo, bot, name):
+    repo.commit("main", {"VERSION": "1.4.0\n"})
+    repo.commit(name, {"fix.txt": "fixed\n"}, start="main")
+
+    assert outcomes(cut(bot)) == [(name, "up-to-date"), ("main", "proposed")]
+
+
+def test_a_version_file_that_lags_behind_the_tags_opens_no_released_line(repo, bot):
+    repo.commit("main", {"VERSION": "1.4.0\n"})
+    repo.git("tag", "v1.5.0", "main")
+
+    run = cut(bot)
+
+    assert (run.code, list(repo.branches())) == (2, ["main"]) and "released already, as v1.5.0" in run.json["error"]
 
 
 def test_a_first_cut_leaves_main_in_the_chain(repo, bot):
@@ -174,6 +255,8 @@ def test_develop_stays_the_last_link_after_a_cut(repo, bot):
     (["25.12"], "", "25.12 is not newer than the line 25.12, which 'main' is at; VERSION is the line that it moves"),
     (["25.12.1"], "", "is not newer"),
     (["1.0"], "", "is not newer"),
+    (["26.13"], "", "26.13 looks like a slip: the line 25.12 would usually be followed by 26.02"),
+    (["2602"], "", "looks like a slip"),
     (["next"], "", "'next' is no version"),
     (["26.02\n"], "", "is no version"),
     (["99999999999.1"], "", "is no version"),

@@ -48,6 +48,25 @@ TEST(the_next_branch_follows_the_rhythm_and_the_spelling)
     }
 }
 
+TEST(a_mistyped_version_is_told_from_a_bold_one)
+{
+    static const struct {
+        const char *current;
+        const char *wanted;
+        bool is_slip;
+    } cases[] = {
+        { "25.08", "26.13", true },    { "25.08", "62.02", true }, { "25.08", "26", true }, { "25.08", "27.01", false },
+        { "25.08", "2026.02", false }, { "25.08", "26.0", false }, { "1.4", "15", true },   { "1.4", "2", false },
+        { "1.4", "15.0", false },      { "21.3", "21.13", false }, { "16", "20", false },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GPtrArray) examples = g_ptr_array_new();
+        g_ptr_array_add(examples, (char *)cases[i].current);
+        MbNumber current = mb_number_parse(cases[i].current, ".");
+        assert_int_equal(mb_line_is_slip(current, mb_number_parse(cases[i].wanted, "."), examples), cases[i].is_slip);
+    }
+}
+
 TEST(a_cut_is_known_by_its_trailer_or_its_title)
 {
     static const struct {
@@ -95,6 +114,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_next_branch_follows_the_rhythm_and_the_spelling),
+        cmocka_unit_test(a_mistyped_version_is_told_from_a_bold_one),
         cmocka_unit_test(a_cut_is_known_by_its_trailer_or_its_title),
         cmocka_unit_test(an_alpha_tag_is_written_like_the_last_one),
     };

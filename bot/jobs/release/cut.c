@@ -8,6 +8,7 @@
 
 #include "bot/forge/retarget.h"
 #include "bot/jobs/deliver.h"
+#include "bot/jobs/tree_version.h"
 #include "rules/text.h"
 
 enum {
@@ -171,6 +172,21 @@ static char *write_body(const MbCutPlan *plan, const MbCutEdit *edit, const char
     return g_string_free(body, false);
 }
 
+/* A head with people's commits is never rewritten, so it cannot take another VERSION. */
+static bool check_kept_head(const MbCutting *self, const MbProposal *proposal, GError **error)
+{
+    if (!proposal->has_people || !self->options.version)
+        return true;
+    g_autofree char *kept = NULL;
+    if (!mb_tree_version(self->project->repo, proposal->head_tip, &kept, error))
+        return false;
+    const MbNumber line = mb_number_minor_line(mb_number_parse(self->cut->plan->to, "."));
+    return !kept || mb_number_covers(line, mb_number_parse(kept, ".")) ||
+           mb_fail(error, MB_ERROR_CONFIG,
+                   "people have added commits to '%s', which moves on to %s; change the version there by hand",
+                   proposal->head, kept);
+}
+
 /* Proposes @edit; without one, or with an empty one, clears away the proposal that there was. */
 static bool propose(MbCutting *self, MbTip target, const MbCutEdit *edit, MbResult *result, GError **error)
 {
@@ -183,6 +199,8 @@ static bool propose(MbCutting *self, MbTip target, const MbCutEdit *edit, MbResu
         return false;
     if (!is_needed)
         return mb_proposal_withdraw(proposal, "Closed: this change has arrived by another route.", error);
+    if (is_bump(plan, edit) && !check_kept_head(self, proposal, error))
+        return false;
 
     g_autofree char *title = write_title(plan, edit);
     g_autofree char *message = write_message(plan, edit);

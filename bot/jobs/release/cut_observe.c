@@ -1,4 +1,6 @@
 /* Gathers what rules/release/cut needs to know: the new end of the chain, and what the last cut left in git. */
+#include <string.h>
+
 #include "bot/git/history.h"
 #include "bot/jobs/release/cut_private.h"
 #include "bot/jobs/survey.h"
@@ -45,12 +47,18 @@ static bool search(MbRepo *repo, MbOid tip, MbOid hidden, Record *record, bool *
     return commits != NULL;
 }
 
-static bool search_proposal(MbRepo *repo, const MbLink *target, Record *record, GError **error)
+/* A head that was left to people has successors, whose names go on from its own. */
+static bool search_proposals(MbRepo *repo, const MbCutFacts *facts, Record *record, GError **error)
 {
-    g_autofree char *head = mb_cutting_head(record->branch, target->name);
-    MbOid tip;
-    return mb_repo_branch_tip(repo, head, &tip, error) &&
-           (!mb_oid_is_set(tip) || search(repo, tip, target->tip, record, NULL, error));
+    const MbLink *trunk = facts->ends.trunk;
+    g_autofree char *head = mb_cutting_head(record->branch, trunk->name);
+    const MbRef *latest = NULL;
+    for (guint i = 0; i < facts->refs->branches->len; i++) {
+        const MbRef *branch = facts->refs->branches->pdata[i];
+        if (g_str_has_prefix(branch->name, head) && (!latest || strverscmp(branch->name, latest->name) > 0))
+            latest = branch;
+    }
+    return !latest || search(repo, latest->commit, trunk->tip, record, NULL, error);
 }
 
 static bool find_record(MbCutting *self, MbCutFacts *facts, Record *record, GError **error)
@@ -63,7 +71,7 @@ static bool find_record(MbCutting *self, MbCutFacts *facts, Record *record, GErr
         return false;
     self->is_recorded = record->version != NULL;
     if (ends->trunk && (!search(repo, ends->trunk->tip, ends->newest->tip, record, &facts->trunk_has_work, error) ||
-                        !search_proposal(repo, ends->trunk, record, error)))
+                        !search_proposals(repo, facts, record, error)))
         return false;
     facts->recorded = record->version;
     facts->record_age = g_get_real_time() / G_USEC_PER_SEC - record->time;
