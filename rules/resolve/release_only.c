@@ -11,7 +11,8 @@ bool mb_release_only_is_marked(const char *message)
     mb_pattern_builtin(&trailer,
                        "(?im)^[ \\t]*+(?:[*-] )?release[-_]only[ \\t]*+:[ \\t]*+([\"']?)(?:true|yes)\\1[ \\t\\r]*+$"
                        /* Prose after it makes it a quotation. A squash goes on with its next item. */
-                       "(?=\\s*+(?:\\z|[\\w-]++:\\s|[*-] |---|\\(cherry picked|commit [0-9a-f]{7}))",
+                       "(?=\\s*+(?:\\z|[\\w-]++:\\s|[*-] |---|\\(cherry picked|commit [0-9a-f]{7}))"
+                       "|\\APrepare \\S+ \\[release only\\]",
                        MB_PATTERN_SEARCH);
     if (!mb_pattern_test(trailer, message))
         return false;

@@ -10,7 +10,8 @@
     "|(?:\\w+: )?(?:prepare (?:for |the )?(?:\\S+ )?release(?: v?\\d|$| \\()|release:? (?:version )?v?\\d+\\.\\d"      \
     "[\\w.-]*(?:$| [(\\[]))|v?\\d+\\.\\d+\\.\\d+$)"
 
-/* Whether @message has the trailer `Release-Only: true`, also as a squash lists it: indented, or as an item. */
+/* Whether @message has the trailer `Release-Only: true`, also as a squash lists it: indented, or as an item; or
+ * the title of a cut's own changes, `Prepare BRANCH [release only]`. */
 bool mb_release_only_is_marked(const char *message);
 
 /* Returns the commit that @message says it reverts, or none. */

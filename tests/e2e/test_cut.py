@@ -117,7 +117,7 @@ def test_the_first_forward_after_a_cut_from_main_changes_no_file(origin, hosted,
     assert origin.tip("v26.02.00a^{}") == hosted.pulls[0].merge_commit_sha
 
 
-@pytest.mark.parametrize("method", ["merge", "rebase"])
+@pytest.mark.parametrize("method", ["merge", "squash"])
 def test_the_refs_of_a_branch_that_was_made_by_hand_stay_out_of_main(origin, hosted, hosted_bot, method):
     build_trunk(origin)
     origin.branch(RELEASE, "main")

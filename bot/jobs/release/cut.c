@@ -129,7 +129,10 @@ static bool is_release_only(const MbCutPlan *plan, const MbCutEdit *edit)
 
 static char *write_title(const MbCutPlan *plan, const MbCutEdit *edit)
 {
-    return is_bump(plan, edit) ? mb_cut_title(plan) : g_strdup_printf("Prepare %s", plan->branch);
+    if (is_bump(plan, edit))
+        return mb_cut_title(plan);
+    /* A squash may keep nothing but the title. */
+    return g_strdup_printf("Prepare %s%s", plan->branch, is_release_only(plan, edit) ? " [release only]" : "");
 }
 
 static char *write_message(const MbCutPlan *plan, const MbCutEdit *edit)
