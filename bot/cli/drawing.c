@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "bot/cli/output.h"
-#include "bot/sys/environment.h"
 #include "rules/text.h"
 
 enum {
@@ -40,8 +39,7 @@ void mb_draw(MbInk ink, size_t width, const char *format, ...)
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     g_autofree char *line = mb_text_line(text);
-    if (codes[ink] && isatty(STDOUT_FILENO) && !mb_environment_get("NO_COLOR", NULL) &&
-        !g_str_equal(mb_environment_get("TERM", "dumb"), "dumb"))
+    if (codes[ink] && mb_output_has_colour())
         printf("\033[%sm%s\033[0m", codes[ink], line);
     else
         printf("%s", line);

@@ -41,6 +41,12 @@ static json_t *result_to_json(const MbResult *result)
     return object;
 }
 
+bool mb_output_has_colour(void)
+{
+    return isatty(STDOUT_FILENO) && !mb_environment_get("NO_COLOR", NULL) &&
+           !g_str_equal(mb_environment_get("TERM", "dumb"), "dumb");
+}
+
 static const char *colour_of(MbStatus status)
 {
     switch (status) {
@@ -70,8 +76,7 @@ static void print_result(const MbResult *result)
     if (result->pull_url)
         g_string_append_printf(text, "  %s", result->pull_url);
 
-    bool in_colour = isatty(STDOUT_FILENO) && !mb_environment_get("NO_COLOR", NULL) &&
-                     !g_str_equal(mb_environment_get("TERM", "dumb"), "dumb");
+    bool in_colour = mb_output_has_colour();
     g_autofree char *line = mb_text_line(text->str);
     printf("%s%-10s%s  %s\n", in_colour ? colour_of(result->status) : "", mb_status_get_name(result->status),
            in_colour ? "\033[0m" : "", line);

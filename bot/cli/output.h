@@ -18,3 +18,6 @@ MbExit mb_exit_for_results(const GPtrArray *results);
 
 /* The same where a proposal is what was asked for, and so needs no person in the sense of the exit status. */
 MbExit mb_exit_for_proposals(const GPtrArray *results);
+
+/* Whether stdout is a terminal on which colour is wanted. */
+bool mb_output_has_colour(void);

@@ -53,20 +53,6 @@ static MbPastChange *read_commit(MbRepo *repo, MbOid id, GError **error)
 }
 
 /* Takes the commit's subject out of @messages, if one of them has it. */
-static bool take_subject(GPtrArray *messages, const MbCommit *commit)
-{
-    g_autofree char *subject = g_strstrip(g_utf8_make_valid(commit->subject, -1));
-    for (guint i = 0; i < messages->len; i++) {
-        const char *message = messages->pdata[i];
-        g_autofree char *other = g_strstrip(g_strndup(message, strcspn(message, "\r\n")));
-        if (g_str_equal(subject, other)) {
-            g_ptr_array_remove_index(messages, i);
-            return true;
-        }
-    }
-    return false;
-}
-
 /* Returns the commits that end in the merge commit and repeat the pull request's subjects, newest first. */
 static GPtrArray *list_repeated(MbProject *project, const MbPull *pull, GError **error)
 {
@@ -77,7 +63,7 @@ static GPtrArray *list_repeated(MbProject *project, const MbPull *pull, GError *
     g_autoptr(GPtrArray) run = mb_history_list(project->repo, range, error);
     for (guint i = 0; run && i < run->len; i++) {
         const MbCommit *commit = run->pdata[i];
-        bool belongs = commit->parent_count == 1 && take_subject(messages, commit);
+        bool belongs = commit->parent_count == 1 && mb_messages_take_subject(messages, commit);
         /* A pull request that builds on another still lists that one's commits. */
         g_autoptr(MbPull) other = NULL;
         if (belongs && i > 0 && !mb_forge_find_merged_pull(project->forge, commit->id, &other, error))
