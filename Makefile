@@ -9,7 +9,7 @@ CFLAGS ?= -O2 -g -fstack-protector-strong -D_FORTIFY_SOURCE=2
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
 LIBRARIES := libgit2 libcurl jansson libpcre2-8 gio-2.0 gio-unix-2.0 yaml-0.1 libmicrohttpd sqlite3 libcrypto expat \
-	libzstd
+	libzstd libpq
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings -Wvla
 # A jump past a g_autoptr declaration runs its cleanup on garbage. clang refuses that; gcc needs to be asked.
 GCC_WARNINGS = $(if $(findstring clang,$(shell $(CC) --version)),,-Wjump-misses-init)

@@ -8,11 +8,11 @@ packages_of() {
     build)
         echo gcc libc6-dev make pkg-config git ca-certificates libgit2-dev libcurl4-openssl-dev libjansson-dev \
             libpcre2-dev libglib2.0-dev libyaml-dev libexpat1-dev libmicrohttpd-dev libsqlite3-dev libssl-dev \
-            libzstd-dev
+            libzstd-dev libpq-dev
         ;;
     test)
         echo libcmocka-dev python3-pytest python3-pytest-xdist python3-jsonschema python3-yaml openssl npm \
-            chromium python3-pip zstd openssh-client gnupg
+            chromium python3-pip zstd openssh-client gnupg postgresql
         ;;
     lint) echo clang-format clang-tidy shellcheck flake8 mypy ;;
     *) echo "packages.sh: there is no group '$1'; use build, test or lint" >&2 && exit 2 ;;
