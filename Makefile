@@ -1,7 +1,9 @@
-# Builds build/mergebot. The other targets: demo, test, lint, format, bench, install, uninstall, clean.
+# Builds build/mergebot. The other targets: demo, test, lint, format, bench, install, uninstall, deb, clean.
 
 VERSION := 0.1.0
 PREFIX ?= /usr/local
+UNITDIR ?= $(PREFIX)/lib/systemd/system
+ZSHDIR ?= $(PREFIX)/share/zsh/site-functions
 BUILD ?= build
 PYTHON ?= /usr/bin/python3
 PKG_CONFIG ?= pkg-config
@@ -32,7 +34,7 @@ OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter %.c,$(C_FILES)))
 OPENAPI := build/github-openapi.json
 WEBHOOK_EXAMPLES := build/webhook-examples.json
 
-.PHONY: all demo test check unit lint tidy format bench install uninstall clean
+.PHONY: all demo test check unit lint tidy format bench install uninstall deb clean
 .SECONDARY: $(OBJECTS)
 .DELETE_ON_ERROR:
 
@@ -108,12 +110,32 @@ format:
 bench: $(BUILD)/mergebot $(BENCH_TOOLS)
 	@for bench in tests/bench/bench_*.py; do PYTHONPATH=tests $(PYTHON) $$bench $(BUILD) || exit 1; done
 
-install: $(BUILD)/mergebot
-	install -D -m 755 $< $(DESTDIR)$(PREFIX)/bin/mergebot
-	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/doc/mergebot README.md $(wildcard docs/*.md)
+SHARE := $(DESTDIR)$(PREFIX)/share
+UNITS := mergebot.service mergebot-sweep@.service mergebot-sweep@.timer
+
+# A staged install (DESTDIR) leaves the machine's packages alone.
+install:
+	@test -n "$(DESTDIR)" || $(PKG_CONFIG) --exists $(LIBRARIES) 2>/dev/null || deploy/packages.sh install build
+	@$(MAKE) --no-print-directory -s -j$(JOBS) all
+	install -D -m 755 $(BUILD)/mergebot "$(DESTDIR)$(PREFIX)/bin/mergebot"
+	@install -D -m 644 deploy/completion/mergebot.bash "$(SHARE)/bash-completion/completions/mergebot"
+	@install -D -m 644 deploy/completion/mergebot.zsh "$(DESTDIR)$(ZSHDIR)/_mergebot"
+	@install -D -m 644 deploy/systemd/server.yml "$(SHARE)/mergebot/server.yml"
+	@for file in README.md $$(find docs -type f ! -name '*.sh'); do \
+		install -D -m 644 $$file "$(SHARE)/doc/mergebot/$$file" || exit 1; done
+	@install -D -m 644 /dev/null "$(SHARE)/man/man1/mergebot.1"
+	@deploy/man/generate.sh $(BUILD)/mergebot "$(PREFIX)" >"$(SHARE)/man/man1/mergebot.1"
+	@for unit in $(UNITS); do install -D -m 644 /dev/null "$(DESTDIR)$(UNITDIR)/$$unit" && \
+		sed 's|=/usr/bin/|=$(PREFIX)/bin/|' deploy/systemd/$$unit >"$(DESTDIR)$(UNITDIR)/$$unit" || exit 1; done
 
 uninstall:
-	rm -rf $(DESTDIR)$(PREFIX)/bin/mergebot $(DESTDIR)$(PREFIX)/share/doc/mergebot
+	rm -rf "$(SHARE)/doc/mergebot" "$(SHARE)/mergebot"
+	rm -f "$(DESTDIR)$(PREFIX)/bin/mergebot" "$(SHARE)/man/man1/mergebot.1" $(UNITS:%="$(DESTDIR)$(UNITDIR)/%") \
+		"$(SHARE)/bash-completion/completions/mergebot" "$(DESTDIR)$(ZSHDIR)/_mergebot"
+
+deb:
+	@deploy/packages.sh install build deb
+	@CC='$(CC)' deploy/debian/build.sh $(VERSION) "$(BUILD)" $(JOBS)
 
 clean:
 	rm -rf $(BUILD)

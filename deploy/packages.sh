@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs or lists the system packages that mergebot needs.
-#   packages.sh install|list GROUP...      groups: build, test, lint
+#   packages.sh install|list GROUP...      groups: build, test, lint, deb
 set -eu
 
 packages_of() {
@@ -12,10 +12,11 @@ packages_of() {
         ;;
     test)
         echo libcmocka-dev python3-pytest python3-pytest-xdist python3-jsonschema python3-yaml openssl npm \
-            chromium python3-pip zstd openssh-client gnupg postgresql
+            chromium python3-pip zstd openssh-client gnupg postgresql zsh groff-base systemd
         ;;
     lint) echo clang-format clang-tidy shellcheck flake8 mypy ;;
-    *) echo "packages.sh: there is no group '$1'; use build, test or lint" >&2 && exit 2 ;;
+    deb) echo debhelper ;;
+    *) echo "packages.sh: there is no group '$1'; use build, test, lint or deb" >&2 && exit 2 ;;
     esac
 }
 
