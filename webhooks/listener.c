@@ -92,7 +92,8 @@ static enum MHD_Result reply(Request *request, MbPage page)
     MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
     MHD_add_response_header(response, "Cache-Control", "no-store");
     if (page.type) {
-        MHD_add_response_header(response, "Content-Security-Policy", PAGE_POLICY);
+        const char *policy = request->settings->policy;
+        MHD_add_response_header(response, "Content-Security-Policy", policy ? policy : PAGE_POLICY);
         MHD_add_response_header(response, "Referrer-Policy", "no-referrer");
     }
     if (page.status == MHD_HTTP_METHOD_NOT_ALLOWED)

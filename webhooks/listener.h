@@ -21,6 +21,7 @@ typedef struct {
     MbPage (*on_page)(const char *path, GHashTable *query, void *data);
     /* If set, a Host header must be one of these names, `localhost` or a numeric address; ends in NULL. */
     const char *const *hosts;
+    const char *policy; /* the pages' Content-Security-Policy; NULL for one that allows no form to another site */
 
     /* Only the door has the rest. */
     const char *const *secrets; /* one or two; ends in NULL */

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 char *mb_files_make_temporary_directory(GError **error)
@@ -61,4 +62,29 @@ GBytes *mb_files_read(const char *path, size_t limit, GError **error)
     else
         return g_bytes_new_take(g_steal_pointer(&text), size);
     return NULL;
+}
+
+bool mb_files_create_private(const char *path, const char *text, GError **error)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    int fault = fd < 0 || dprintf(fd, "%s", text) < 0 || fsync(fd) < 0 ? errno : 0;
+    if (fd >= 0)
+        close(fd);
+    if (fd >= 0 && fault)
+        unlink(path);
+    return !fault || mb_fail(error, MB_ERROR_SYSTEM, "cannot write '%s': %s", path, g_strerror(fault));
+}
+
+int64_t mb_files_measure_tree(const char *path)
+{
+    struct stat status;
+    if (lstat(path, &status) < 0)
+        return 0;
+    int64_t bytes = (int64_t)status.st_blocks * S_BLKSIZE;
+    g_autoptr(GDir) directory = S_ISDIR(status.st_mode) ? g_dir_open(path, 0, NULL) : NULL;
+    for (const char *name; directory && (name = g_dir_read_name(directory));) {
+        g_autofree char *inner = g_build_filename(path, name, NULL);
+        bytes += mb_files_measure_tree(inner);
+    }
+    return bytes;
 }

@@ -17,3 +17,9 @@ FILE *mb_files_open_nameless(const char *directory, GError **error);
 /* Returns the bytes of a file that the user named, followed by a NUL that is not counted. It may be a pipe. Fails with
  * MB_ERROR_CONFIG, also past @limit bytes. */
 GBytes *mb_files_read(const char *path, size_t limit, GError **error);
+
+/* Writes a new file that only this user can read, and syncs it. Fails if @path exists, even as a symbolic link. */
+bool mb_files_create_private(const char *path, const char *text, GError **error);
+
+/* Returns the bytes of disk that @path and all that is in it take up. Follows no symbolic link. */
+int64_t mb_files_measure_tree(const char *path);
