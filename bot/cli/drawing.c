@@ -2,7 +2,6 @@
 #include "bot/cli/drawing.h"
 
 #include <stdio.h>
-#include <unistd.h>
 
 #include "bot/cli/output.h"
 #include "rules/text.h"

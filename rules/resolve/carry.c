@@ -107,8 +107,7 @@ MbCarry mb_versions_carry_token(const MbVersions *versions, const char *path, co
         return MB_CARRY_UNKNOWN;
     }
     bool is_plain = !is_nameless || mb_versions_are_distinctive(versions);
-    bool is_same_place =
-        g_str_equal(step->path, path) && g_str_equal(step->link, token->link) && !is_prose(path);
+    bool is_same_place = g_str_equal(step->path, path) && g_str_equal(step->link, token->link) && !is_prose(path);
     return named && is_plain && is_same_place ? MB_CARRY_CERTAIN : MB_CARRY_LIKELY;
 }
 
