@@ -1,7 +1,4 @@
 /* `mergebot jobs`. */
-#include <errno.h>
-#include <unistd.h>
-
 #include "bot/cli/output.h"
 #include "bot/server/settings.h"
 #include "bot/store/store.h"
@@ -172,15 +169,7 @@ static bool check_options(const MbInvocation *invocation, GError **error)
 static MbStore *open_existing_store(GError **error)
 {
     g_autoptr(MbServerSettings) settings = mb_server_settings_read(settings_file, false, error);
-    if (!settings)
-        return NULL;
-    if (access(settings->store, R_OK | W_OK) != 0) {
-        mb_fail(error, MB_ERROR_CONFIG,
-                "cannot open the store '%s': %s; run this as the server's user, with its MERGEBOT_STORE or --settings",
-                settings->store, g_strerror(errno));
-        return NULL;
-    }
-    return mb_store_open(settings->store, false, error);
+    return settings ? mb_store_open(settings->store, false, error) : NULL;
 }
 
 static MbExit run(MbInvocation *invocation, GError **error)

@@ -6,13 +6,15 @@
 
 typedef struct {
     MbSchedule schedule;
-    int64_t fired_at; /* 0 until it has been read from the store */
+    int64_t asked_at; /* when the store was last asked, which then said to wait this many seconds */
+    int64_t wait;
     bool is_failing;
 } Timer;
 
 struct MbScheduler {
     MbStore *store;
     MbWorkers *workers;
+    const MbOrder *first; /* NULL once it is stored */
     Timer *timers;
     size_t count;
     GThread *thread;
@@ -21,17 +23,12 @@ struct MbScheduler {
 
 static bool fire_if_due(MbScheduler *scheduler, Timer *timer, int64_t now, GError **error)
 {
-    const char *kind = timer->schedule.kind;
-    if (!timer->schedule.cron)
+    const MbSchedule *schedule = &timer->schedule;
+    if (!schedule->cron || (now >= timer->asked_at && now - timer->asked_at < timer->wait))
         return true;
-    if (!timer->fired_at && !mb_store_read_schedule(scheduler->store, kind, now, &timer->fired_at, error))
+    if (!mb_store_tend_schedule(scheduler->store, schedule->kind, schedule->cron, &timer->wait, error))
         return false;
-    timer->fired_at = MIN(timer->fired_at, now); /* the clock may have been set back */
-    if (mb_cron_next(timer->schedule.cron, timer->fired_at) > now)
-        return true;
-    if (!mb_store_fire_schedule(scheduler->store, kind, now, error))
-        return false;
-    timer->fired_at = now;
+    timer->asked_at = now;
     mb_workers_wake(scheduler->workers);
     return true;
 }
@@ -41,6 +38,8 @@ static void *keep_time(void *data)
 {
     MbScheduler *scheduler = data;
     do {
+        if (scheduler->first && mb_store_enqueue(scheduler->store, scheduler->first, 1, NULL))
+            scheduler->first = NULL;
         for (size_t i = 0; i < scheduler->count; i++) {
             Timer *timer = &scheduler->timers[i];
             g_autoptr(GError) failure = NULL;
@@ -52,10 +51,11 @@ static void *keep_time(void *data)
     return NULL;
 }
 
-MbScheduler *mb_scheduler_start(MbStore *store, MbWorkers *workers, const MbSchedule *schedules, size_t count)
+MbScheduler *mb_scheduler_start(MbStore *store, MbWorkers *workers, const MbOrder *first, const MbSchedule *schedules,
+                                size_t count)
 {
     MbScheduler *scheduler = g_new(MbScheduler, 1);
-    *scheduler = (MbScheduler){ store, workers, g_new0(Timer, count), count, NULL, g_async_queue_new() };
+    *scheduler = (MbScheduler){ store, workers, first, g_new0(Timer, count), count, NULL, g_async_queue_new() };
     for (size_t i = 0; i < count; i++)
         scheduler->timers[i].schedule = schedules[i];
     scheduler->thread = g_thread_new("scheduler", keep_time, scheduler);

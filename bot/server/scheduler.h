@@ -11,6 +11,7 @@ typedef struct {
     const MbCron *cron; /* NULL if it is turned off */
 } MbSchedule;
 
-/* Borrows its arguments. */
-MbScheduler *mb_scheduler_start(MbStore *store, MbWorkers *workers, const MbSchedule *schedules, size_t count);
+/* Borrows its arguments. Queues @first, unless it is NULL, as soon as the store takes it. */
+MbScheduler *mb_scheduler_start(MbStore *store, MbWorkers *workers, const MbOrder *first, const MbSchedule *schedules,
+                                size_t count);
 void mb_scheduler_stop(MbScheduler *scheduler);

@@ -85,21 +85,22 @@ static bool run(MbServer *server, const sigset_t *signals, GError **error)
     const MbOrder first = { .repository = "", .kind = MB_JOB_RECONCILE, .subject = "", .cause = "start" };
     g_autoptr(GError) unstored = NULL;
     if (!mb_store_enqueue(server->store, &first, 1, &unstored))
-        mb_log(MB_LOG_ERROR, "cannot reconcile on start: %s", unstored->message);
-    MbWorkers *workers = mb_workers_start(server->store, settings->workers, mb_server_run_job, server);
+        mb_log(MB_LOG_ERROR, "the first reconcile has to wait: %s", unstored->message);
+    MbWorkers *workers = mb_workers_start(server->store, settings->workers, settings->lease, mb_server_run_job, server);
     g_atomic_pointer_set(&server->workers, workers);
     g_autoptr(MbCron) daily = mb_cron_parse("@daily", NULL);
     const MbSchedule schedules[] = { { MB_JOB_PRUNE, daily },
                                      { MB_JOB_RECONCILE, settings->reconcile },
                                      { MB_JOB_SWEEP_ALL, settings->sweep } };
-    MbScheduler *scheduler = mb_scheduler_start(server->store, workers, schedules, G_N_ELEMENTS(schedules));
+    MbScheduler *scheduler =
+        mb_scheduler_start(server->store, workers, unstored ? &first : NULL, schedules, G_N_ELEMENTS(schedules));
 
     wait_for_signal(signals, door, status);
     g_clear_pointer(&door, mb_listener_stop);
     g_clear_pointer(&status, mb_listener_stop);
     mb_scheduler_stop(scheduler);
     if (!mb_workers_stop(workers, STOP_GRACE_SECONDS)) {
-        mb_log(MB_LOG_WARNING, "some jobs are still running; they start over when the server does");
+        mb_log(MB_LOG_WARNING, "some jobs are still running; they start over on the next server");
         _exit(0);
     }
     return true;

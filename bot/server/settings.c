@@ -11,6 +11,7 @@
 enum {
     FILE_SIZE_LIMIT = 1024 * 1024,
     MOST_WORKERS = 256,
+    MOST_LEASE_SECONDS = 3600,
     MOST_AUDIT_DAYS = 36500,
     MOST_REQUEST_SECONDS = 3600,
 };
@@ -24,7 +25,9 @@ typedef struct {
     char *forge_url;
     char *forge;
     char *store;
+    char *store_file;
     char *workers;
+    char *lease;
     char *reconcile;
     char *sweep;
     char *pypi_url;
@@ -65,6 +68,8 @@ static const MbSchemaKey keys[] = {
     { "forge-url", mb_schema_read_text, offsetof(Texts, forge_url), NULL },
     { "forge", mb_schema_read_text, offsetof(Texts, forge), NULL },
     { "store", mb_schema_read_text, offsetof(Texts, store), NULL },
+    { "store-file", mb_schema_read_text, offsetof(Texts, store_file), NULL },
+    { "lease", mb_schema_read_text, offsetof(Texts, lease), NULL },
     { "workers", mb_schema_read_text, offsetof(Texts, workers), NULL },
     { "reconcile", mb_schema_read_text, offsetof(Texts, reconcile), NULL },
     { "sweep", mb_schema_read_text, offsetof(Texts, sweep), NULL },
@@ -153,9 +158,19 @@ static bool check_words(const Texts *texts, GStrv owners, GError **error)
     return true;
 }
 
+static bool read_store(const Texts *texts, char **store, GError **error)
+{
+    if (texts->store && texts->store_file)
+        return mb_fail(error, MB_ERROR_CONFIG, "MERGEBOT_STORE and MERGEBOT_STORE_FILE are both set; keep one");
+    if (texts->store_file)
+        return (*store = mb_secret_read(texts->store_file, error)) && g_strstrip(*store);
+    *store =
+        texts->store ? g_strdup(texts->store) : g_build_filename(g_get_user_state_dir(), "mergebot", "store.db", NULL);
+    return true;
+}
+
 static bool read_plain(const Texts *texts, MbServerSettings *settings, GError **error)
 {
-    g_autofree char *state = g_build_filename(g_get_user_state_dir(), "mergebot", "store.db", NULL);
     *settings = (MbServerSettings){
         .listen = g_strdup(texts->listen ? texts->listen : "127.0.0.1:8080"),
         .status_listen = is_off(texts->status_listen)
@@ -165,12 +180,12 @@ static bool read_plain(const Texts *texts, MbServerSettings *settings, GError **
         .status_hosts = split_words(texts->status_hosts),
         .owners = split_words(texts->owners),
         .forge = texts->forge ? g_ascii_strdown(texts->forge, -1) : NULL,
-        .store = g_strdup(texts->store ? texts->store : state),
         .pypi_url = g_strdup(texts->pypi_url),
         .npm_url = g_strdup(texts->npm_url),
         .conda_url = g_strdup(texts->conda_url),
         .maven_url = g_strdup(texts->maven_url),
         .workers = 4,
+        .lease = 60,
         .audit_days = 90,
         .logs_json = !says(texts->log_format, "text"),
     };
@@ -187,7 +202,8 @@ static bool read_plain(const Texts *texts, MbServerSettings *settings, GError **
         g_prefix_error(error, "MERGEBOT_SWEEP: ");
         return false;
     }
-    return check_words(texts, settings->owners, error) &&
+    return check_words(texts, settings->owners, error) && read_store(texts, &settings->store, error) &&
+           read_number("MERGEBOT_LEASE", texts->lease, MOST_LEASE_SECONDS, &settings->lease, error) &&
            read_number("MERGEBOT_REQUEST_TIMEOUT", texts->request_timeout, MOST_REQUEST_SECONDS,
                        &settings->request_timeout, error) &&
            read_number("MERGEBOT_WORKERS", texts->workers, MOST_WORKERS, &settings->workers, error) &&

@@ -12,8 +12,9 @@ typedef struct {
     GStrv owners; /* OWNER or OWNER/NAME, in lower case */
     char *site;
     char *forge; /* NULL to find out */
-    char *store;
+    char *store; /* a path, or a URL that may hold a password: show mb_store_get_name instead */
     int workers;
+    int lease;         /* in seconds */
     MbCron *reconcile; /* NULL: on start only */
     MbCron *sweep;     /* NULL: the server never sweeps */
     /* The registries' base URLs; NULL takes the settings of the account that runs the server. */

@@ -16,9 +16,10 @@ enum {
     RATE_LIMIT_PAUSE = 60, /* where the forge does not say */
     REST_AFTER_CRASHES = 900,
 
+    BEATS_PER_LEASE = 4,
+    LISTEN_MS = 250, /* between looks at whether to stop */
+
     /* In microseconds. */
-    LEASE = 60 * G_USEC_PER_SEC,
-    HEARTBEAT = 15 * G_USEC_PER_SEC,
     SHORTEST_POLL = 20 * 1000,
     LONGEST_POLL = G_USEC_PER_SEC,
 };
@@ -27,7 +28,9 @@ struct MbWorkers {
     MbStore *store;
     MbJobRunner *run;
     void *data;
+    int64_t lease_us;
     GPtrArray *threads;
+    int64_t in_touch_since; /* the heartbeat's own: monotonic, or 0 while the store fails */
 
     GMutex mutex; /* guards the next three */
     bool is_stopping;
@@ -137,11 +140,15 @@ static bool rest(MbWorkers *workers)
 static bool try_to_end(MbWorkers *workers, const MbJob *job, const MbEnding *ending)
 {
     g_autoptr(GError) failure = NULL;
-    if (!mb_store_end_job(workers->store, job, ending, &failure))
+    bool has_ended = false;
+    if (!mb_store_end_job(workers->store, job, ending, &has_ended, &failure))
         return check_store(workers, failure);
     if (g_atomic_int_compare_and_exchange(&workers->is_store_failing, true, false))
         mb_log(MB_LOG_INFO, "the store works again");
-    report(job, ending);
+    if (has_ended)
+        report(job, ending);
+    else if (!ending->is_crash)
+        mb_log(MB_LOG_WARNING, "the job's lease had lapsed, and another worker has taken it over");
     return true;
 }
 
@@ -156,7 +163,10 @@ static void run_job(MbWorkers *workers, MbJob *job)
     g_autofree char *reason = NULL;
     MbEnding ending = { .kind = MB_END_DONE };
     int64_t start = g_get_monotonic_time();
-    if (!workers->run(job, workers->data, &failure)) {
+    mb_store_act_for(job);
+    bool succeeded = workers->run(job, workers->data, &failure);
+    mb_store_act_for(NULL);
+    if (!succeeded) {
         g_autofree char *text = g_utf8_make_valid(failure ? failure->message : "the job gave no reason", -1);
         ending = judge_failure(job, failure);
         ending.reason = reason = mb_text_shorten(text, LONGEST_REASON);
@@ -178,7 +188,7 @@ static bool run_next_job(MbWorkers *workers)
 {
     g_autoptr(GError) failure = NULL;
     g_autoptr(MbJob) job = NULL;
-    mb_store_claim(workers->store, g_get_real_time() + LEASE, &job, &failure);
+    mb_store_claim(workers->store, workers->lease_us, &job, &failure);
     if (!check_store(workers, failure) || !job)
         return false;
     mb_workers_wake(workers); /* one wake may stand for many jobs */
@@ -204,18 +214,47 @@ static void *work(void *data)
     return NULL;
 }
 
+static void *listen_to_replicas(void *data)
+{
+    MbWorkers *workers = data;
+    for (bool goes_on = true; goes_on;) {
+        if (mb_store_await_news(workers->store, LISTEN_MS))
+            mb_workers_wake(workers);
+        g_mutex_lock(&workers->mutex);
+        goes_on = !workers->is_stopping;
+        g_mutex_unlock(&workers->mutex);
+    }
+    return NULL;
+}
+
 /* --- The heartbeat --- */
+
+/* While the database was down, no replica could renew a lease. They get two beats to do so. */
+static bool may_take_over(MbWorkers *workers)
+{
+    int64_t now = g_get_monotonic_time();
+    if (!workers->in_touch_since)
+        workers->in_touch_since = now;
+    return !mb_store_is_shared(workers->store) ||
+           now - workers->in_touch_since >= 2 * workers->lease_us / BEATS_PER_LEASE;
+}
 
 /* Our own leases are renewed first: after a full disk or a suspended machine they have lapsed too. */
 static bool beat(MbWorkers *workers)
 {
     g_autoptr(GError) failure = NULL;
     g_mutex_lock(&workers->running_mutex);
-    bool succeeded = mb_store_renew(workers->store, workers->running, g_get_real_time() + LEASE, &failure);
+    bool succeeded = true;
+    for (guint i = 0; succeeded && i < workers->running->len; i++)
+        succeeded = mb_store_renew(workers->store, workers->running->pdata[i], workers->lease_us, &failure);
     g_autoptr(GPtrArray) lapsed = succeeded ? mb_store_list_lapsed(workers->store, &failure) : NULL;
     g_mutex_unlock(&workers->running_mutex);
-    if (!lapsed)
+    if (!lapsed) {
+        workers->in_touch_since = 0;
         return check_store(workers, failure);
+    }
+    if (!may_take_over(workers))
+        return true;
 
     for (guint i = 0; succeeded && i < lapsed->len; i++) {
         MbEnding ending = judge_crash(lapsed->pdata[i]);
@@ -233,7 +272,7 @@ static void *keep_beating(void *data)
     g_mutex_lock(&workers->mutex);
     while (workers->live_workers > 0) {
         g_mutex_unlock(&workers->mutex);
-        int64_t deadline = beat(workers) ? g_get_monotonic_time() + HEARTBEAT : next_poll();
+        int64_t deadline = beat(workers) ? g_get_monotonic_time() + workers->lease_us / BEATS_PER_LEASE : next_poll();
         g_mutex_lock(&workers->mutex);
         while (workers->live_workers > 0 && g_cond_wait_until(&workers->changed, &workers->mutex, deadline))
             continue;
@@ -242,10 +281,11 @@ static void *keep_beating(void *data)
     return NULL;
 }
 
-MbWorkers *mb_workers_start(MbStore *store, int count, MbJobRunner *run, void *data)
+MbWorkers *mb_workers_start(MbStore *store, int count, int lease_seconds, MbJobRunner *run, void *data)
 {
     MbWorkers *workers = g_new(MbWorkers, 1);
     *workers = (MbWorkers){ .store = store, .run = run, .data = data, .live_workers = count };
+    workers->lease_us = lease_seconds * G_TIME_SPAN_SECOND;
     workers->threads = g_ptr_array_new();
     workers->running = g_ptr_array_new();
     g_mutex_init(&workers->mutex);
@@ -253,6 +293,8 @@ MbWorkers *mb_workers_start(MbStore *store, int count, MbJobRunner *run, void *d
     g_cond_init(&workers->woken);
     g_cond_init(&workers->changed);
     g_ptr_array_add(workers->threads, g_thread_new("heartbeat", keep_beating, workers));
+    if (mb_store_is_shared(store))
+        g_ptr_array_add(workers->threads, g_thread_new("listener", listen_to_replicas, workers));
     for (int i = 0; i < count; i++)
         g_ptr_array_add(workers->threads, g_thread_new("worker", work, workers));
     return workers;

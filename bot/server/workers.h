@@ -9,7 +9,8 @@ typedef struct MbWorkers MbWorkers;
  * again later, until it is parked too. */
 typedef bool MbJobRunner(const MbJob *job, void *data, GError **error);
 
-MbWorkers *mb_workers_start(MbStore *store, int count, MbJobRunner *run, void *data);
+/* A job is taken from a server that has been silent for @lease_seconds. */
+MbWorkers *mb_workers_start(MbStore *store, int count, int lease_seconds, MbJobRunner *run, void *data);
 
 /* Says that there may be a new job. Cheap. */
 void mb_workers_wake(MbWorkers *workers);

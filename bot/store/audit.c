@@ -24,7 +24,9 @@ void mb_audit_add(MbSql *sql, const MbJob *job, const char *what, const char *ou
 bool mb_store_audit(MbStore *store, const MbJob *job, const char *what, const char *outcome, const char *reason,
                     const char *url, GError **error)
 {
-    MbSql *sql = mb_sql_begin_write(store->database);
+    MbSql *sql = mb_store_begin_write(store, job, MB_NO_REPOSITORIES, error);
+    if (!sql)
+        return false;
     mb_audit_add(sql, job, what, outcome, reason, url);
     return mb_sql_end(sql, error);
 }
@@ -70,7 +72,9 @@ static bool drop_old(MbStore *store, const char *statement, int days, GError **e
 {
     int64_t before = mb_store_now() - (int64_t)days * DAY;
     for (int64_t dropped = PRUNED_AT_ONCE; dropped == PRUNED_AT_ONCE;) {
-        MbSql *sql = mb_sql_begin_write(store->database);
+        MbSql *sql = mb_store_begin_write(store, NULL, MB_NO_REPOSITORIES, error);
+        if (!sql)
+            return false;
         dropped = mb_sql_run(sql, MB_SQL(statement, MB_INT(before), MB_INT(PRUNED_AT_ONCE)));
         if (!mb_sql_end(sql, error))
             return false;
@@ -78,16 +82,19 @@ static bool drop_old(MbStore *store, const char *statement, int days, GError **e
     return true;
 }
 
+/* Where a row can be written again meanwhile, its time is checked once more as it is deleted. */
 bool mb_store_prune(MbStore *store, int audit_days, GError **error)
 {
     return drop_old(store, "DELETE FROM audit WHERE id IN (SELECT id FROM audit WHERE time < $1 LIMIT $2)", audit_days,
                     error) &&
            drop_old(store,
-                    "DELETE FROM former_repos WHERE repo_key IN (SELECT repo_key FROM former_repos WHERE time < $1 "
+                    "DELETE FROM former_repos WHERE time < $1 AND repo_key IN (SELECT repo_key FROM former_repos WHERE "
+                    "time < $1 "
                     "LIMIT $2)",
                     FORMER_REPO_DAYS, error) &&
            drop_old(store,
-                    "DELETE FROM notes WHERE (repo_key, name) IN (SELECT repo_key, name FROM notes WHERE time < $1 "
+                    "DELETE FROM notes WHERE time < $1 AND (repo_key, name) IN (SELECT repo_key, name FROM notes WHERE "
+                    "time < $1 "
                     "LIMIT $2)",
                     MB_NOTE_DAYS, error) &&
            drop_old(store, "DELETE FROM deliveries WHERE id IN (SELECT id FROM deliveries WHERE time < $1 LIMIT $2)",

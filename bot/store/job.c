@@ -95,6 +95,8 @@ void mb_job_save(MbSql *sql, const MbJob *job)
                            MB_INT(job->is_background), MB_INT(job->attempts), MB_INT(job->crashes), MB_INT(job->due_us),
                            MB_TEXT(job->last_error), MB_INT(job->queued_at), MB_TEXT(job->repository),
                            MB_INT(job->installation), MB_TEXT(job->kind), MB_TEXT(job->subject), MB_INT(job->id)));
+    if (job->state == MB_JOB_QUEUED)
+        mb_sql_announce(sql);
 }
 
 void mb_job_delete(MbSql *sql, const MbJob *job)

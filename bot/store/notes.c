@@ -30,16 +30,15 @@ GPtrArray *mb_store_list_notes(MbStore *store, const char *repository, const cha
 
 bool mb_store_write_note(MbStore *store, const MbJob *job, const char *name, const char *value, GError **error)
 {
-    MbSql *sql = mb_sql_begin_write(store->database);
-    bool holds_lease = mb_sql_number(sql, MB_SQL("SELECT 1 FROM jobs WHERE id = $1 AND lease = $2 AND state = $3",
-                                                 MB_INT(job->id), MB_INT(job->lease), MB_INT(MB_JOB_RUNNING)));
-    if (holds_lease && value)
+    MbSql *sql = mb_store_begin_write(store, job, MB_NO_REPOSITORIES, error);
+    if (!sql)
+        return false;
+    if (value)
         mb_sql_run(sql, MB_SQL("INSERT INTO notes VALUES (LOWER($1), $2, $3, $4) ON CONFLICT (repo_key, name)"
                                " DO UPDATE SET value = $3, time = $4",
                                MB_TEXT(job->repository), MB_TEXT(name), MB_TEXT(value), MB_INT(mb_store_now())));
-    else if (holds_lease)
+    else
         mb_sql_run(sql, MB_SQL("DELETE FROM notes WHERE repo_key = LOWER($1) AND name = $2", MB_TEXT(job->repository),
                                MB_TEXT(name)));
-    return mb_sql_end(sql, error) &&
-           (holds_lease || mb_fail(error, MB_ERROR_SYSTEM, "another worker has taken the job over"));
+    return mb_sql_end(sql, error);
 }

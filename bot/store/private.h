@@ -8,14 +8,36 @@
 struct MbStore {
     MbDatabase *database;
     MbLock *server_lock;
-    unsigned claims; /* touched only within a write */
+    int claims; /* atomic */
 };
 
 /* In seconds since the epoch. */
 int64_t mb_store_now(void);
 
-/* Brings the tables to this release's format. */
-bool mb_schema_migrate(MbDatabase *database, const char *path, GError **error);
+typedef enum {
+    MB_STORE_MAKE = 1,   /* it need not exist yet */
+    MB_STORE_ALONE = 2,  /* no server may be using it */
+    MB_STORE_SERVER = 4, /* alone in SQLite; among replicas in PostgreSQL, which may be down */
+} MbStoreUse;
+
+/* @use is a set of MbStoreUses. */
+MbStore *mb_store_open_for(const char *location, unsigned use, GError **error);
+
+/* MbSqlSetups that bring the tables to this release's format. The second refuses a PostgreSQL that has none. */
+bool mb_schema_migrate(MbSql *sql, const char *name, GError **error);
+bool mb_schema_migrate_existing(MbSql *sql, const char *name, GError **error);
+
+/* PostgreSQL's table `locks` has a row for each slot, and a repository's key decides its slot. */
+#define MB_LOCK_SLOTS "1024"
+#define MB_LOCK_SLOT(key) "hashtext(" key ") & (" MB_LOCK_SLOTS " - 1)"
+
+#define MB_REPOSITORIES(...) ((const char *const[]){ __VA_ARGS__, NULL })
+#define MB_NO_REPOSITORIES ((const char *const[]){ NULL })
+#define MB_ALL_REPOSITORIES NULL
+
+/* Begins a write that has @repositories to itself, and that of @holder too. Returns NULL if @holder has lost its lease.
+ * A NULL @holder stands for the job that the thread acts for, if there is one. */
+MbSql *mb_store_begin_write(MbStore *store, const MbJob *holder, const char *const *repositories, GError **error);
 
 /* Ends the transaction in which @list was read. Returns it, or frees it and returns NULL. */
 GPtrArray *mb_store_end_list(MbSql *sql, GPtrArray *list, GError **error);

@@ -52,9 +52,19 @@ void mb_queue_place(MbSql *sql, const MbOrder *order)
     mb_job_save(sql, job);
 }
 
+static MbSql *begin_placing(MbStore *store, const MbOrder *orders, size_t count, GError **error)
+{
+    g_autofree const char **repositories = g_new0(const char *, count + 1);
+    for (size_t i = 0; i < count; i++)
+        repositories[i] = orders[i].repository;
+    return mb_store_begin_write(store, NULL, repositories, error);
+}
+
 bool mb_store_enqueue(MbStore *store, const MbOrder *orders, size_t count, GError **error)
 {
-    MbSql *sql = mb_sql_begin_write(store->database);
+    MbSql *sql = begin_placing(store, orders, count, error);
+    if (!sql)
+        return false;
     for (size_t i = 0; i < count; i++)
         mb_queue_place(sql, &orders[i]);
     return mb_sql_end(sql, error);
@@ -63,7 +73,9 @@ bool mb_store_enqueue(MbStore *store, const MbOrder *orders, size_t count, GErro
 bool mb_store_accept(MbStore *store, const char *delivery, const MbOrder *orders, size_t count, bool *is_new,
                      GError **error)
 {
-    MbSql *sql = mb_sql_begin_write(store->database);
+    MbSql *sql = begin_placing(store, orders, count, error);
+    if (!sql)
+        return false;
     bool was_added = mb_sql_run(sql, MB_SQL("INSERT INTO deliveries VALUES ($1, $2) ON CONFLICT DO NOTHING",
                                             MB_TEXT(delivery), MB_INT(mb_store_now()))) > 0;
     for (size_t i = 0; was_added && i < count; i++)
@@ -74,24 +86,27 @@ bool mb_store_accept(MbStore *store, const char *delivery, const MbOrder *orders
     return true;
 }
 
-bool mb_store_read_schedule(MbStore *store, const char *kind, int64_t now, int64_t *fired_at, GError **error)
+bool mb_store_tend_schedule(MbStore *store, const char *kind, const MbCron *cron, int64_t *wait, GError **error)
 {
-    MbSql *sql = mb_sql_begin_write(store->database);
-    mb_sql_run(sql, MB_SQL("INSERT INTO schedules VALUES ($1, $2) ON CONFLICT DO NOTHING", MB_TEXT(kind), MB_INT(now)));
-    int64_t time = mb_sql_number(sql, MB_SQL("SELECT fired_at FROM schedules WHERE kind = $1", MB_TEXT(kind)));
+    const MbOrder order = { .repository = "", .kind = kind, .subject = "", .cause = "schedule", .is_background = true };
+    MbSql *sql = begin_placing(store, &order, 1, error);
+    if (!sql)
+        return false;
+    int64_t now = mb_sql_read_clock(sql) / G_USEC_PER_SEC;
+    /* A time in the future means that the clock was set back. */
+    mb_sql_run(sql, MB_SQL("INSERT INTO schedules VALUES ($1, $2) ON CONFLICT (kind) "
+                           "DO UPDATE SET fired_at = $2 WHERE schedules.fired_at > $2",
+                           MB_TEXT(kind), MB_INT(now)));
+    int64_t fired_at = mb_sql_number(sql, MB_SQL("SELECT fired_at FROM schedules WHERE kind = $1", MB_TEXT(kind)));
+    if (mb_cron_next(cron, fired_at) <= now) {
+        fired_at = now;
+        mb_sql_run(sql, MB_SQL("UPDATE schedules SET fired_at = $2 WHERE kind = $1", MB_TEXT(kind), MB_INT(now)));
+        mb_queue_place(sql, &order);
+    }
     if (!mb_sql_end(sql, error))
         return false;
-    *fired_at = time;
+    *wait = mb_cron_next(cron, fired_at) - now;
     return true;
-}
-
-bool mb_store_fire_schedule(MbStore *store, const char *kind, int64_t now, GError **error)
-{
-    MbSql *sql = mb_sql_begin_write(store->database);
-    mb_sql_run(sql, MB_SQL("UPDATE schedules SET fired_at = $2 WHERE kind = $1", MB_TEXT(kind), MB_INT(now)));
-    mb_queue_place(
-        sql, &(MbOrder){ .repository = "", .kind = kind, .subject = "", .cause = "schedule", .is_background = true });
-    return mb_sql_end(sql, error);
 }
 
 GPtrArray *mb_store_list_jobs(MbStore *store, size_t limit, GError **error)
@@ -105,7 +120,9 @@ GPtrArray *mb_store_list_jobs(MbStore *store, size_t limit, GError **error)
 
 GPtrArray *mb_store_retry_jobs(MbStore *store, int64_t id, bool dry_run, GError **error)
 {
-    MbSql *sql = mb_sql_begin_write(store->database);
+    MbSql *sql = mb_store_begin_write(store, NULL, MB_ALL_REPOSITORIES, error);
+    if (!sql)
+        return NULL;
     int64_t now_us = g_get_real_time();
     GPtrArray *jobs = mb_sql_list(
         sql, mb_job_read, (GDestroyNotify)mb_job_free,

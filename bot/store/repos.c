@@ -63,11 +63,11 @@ GPtrArray *mb_store_list_repos(MbStore *store, const char *after, size_t limit, 
 
 bool mb_store_save_state(MbStore *store, const MbJob *job, const char *state, GError **error)
 {
-    MbSql *sql = mb_sql_begin_write(store->database);
-    mb_sql_run(sql, MB_SQL("UPDATE repos SET state = $1 WHERE repo_key = LOWER($2)"
-                           "  AND EXISTS (SELECT 1 FROM jobs WHERE id = $3 AND lease = $4 AND jobs.state = $5)",
-                           MB_TEXT(state), MB_TEXT(job->repository), MB_INT(job->id), MB_INT(job->lease),
-                           MB_INT(MB_JOB_RUNNING)));
+    MbSql *sql = mb_store_begin_write(store, job, MB_NO_REPOSITORIES, error);
+    if (!sql)
+        return false;
+    mb_sql_run(sql, MB_SQL("UPDATE repos SET state = $1 WHERE repo_key = LOWER($2)", MB_TEXT(state),
+                           MB_TEXT(job->repository)));
     return mb_sql_end(sql, error);
 }
 
@@ -87,7 +87,9 @@ static void forget(MbSql *sql, const char *name, const char *heir)
 
 bool mb_store_forget_repos(MbStore *store, const char *name, int64_t installation, GError **error)
 {
-    MbSql *sql = mb_sql_begin_write(store->database);
+    MbSql *sql = mb_store_begin_write(store, NULL, name ? MB_REPOSITORIES(name) : MB_ALL_REPOSITORIES, error);
+    if (!sql)
+        return false;
     if (name) {
         forget(sql, name, name);
     } else {
@@ -104,7 +106,9 @@ bool mb_store_forget_repos(MbStore *store, const char *name, int64_t installatio
 
 bool mb_store_rename_repo(MbStore *store, const char *name, const char *new_name, GError **error)
 {
-    MbSql *sql = mb_sql_begin_write(store->database);
+    MbSql *sql = mb_store_begin_write(store, NULL, MB_REPOSITORIES(name, new_name), error);
+    if (!sql)
+        return false;
     /* The new name may have had a first look already, and have taken news for backlog. */
     mb_sql_run(
         sql,

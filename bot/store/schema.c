@@ -2,7 +2,8 @@
 #include "bot/store/private.h"
 
 /* A `repo_key` is a repository's name in lower case. A job's `state` is an MbJobState, and its `hints` and `causes`
- * hold one to a line. Times are in seconds, or in microseconds where the name ends in _us. */
+ * hold one to a line. Times are in seconds, or in microseconds where the name ends in _us. copy.c lists the tables too.
+ */
 static const char *const migrations[] = {
     "CREATE TABLE repos (repo_key TEXT PRIMARY KEY, name TEXT NOT NULL, installation BIGINT NOT NULL, state TEXT);"
     "CREATE TABLE former_repos (repo_key TEXT PRIMARY KEY, state TEXT NOT NULL, time BIGINT NOT NULL);"
@@ -31,22 +32,33 @@ static const char *const migrations[] = {
     "CREATE INDEX audit_by_time ON audit (time);",
 };
 
-bool mb_schema_migrate(MbDatabase *database, const char *path, GError **error)
+bool mb_schema_migrate(MbSql *sql, const char *name, GError **error)
 {
     const int64_t latest = G_N_ELEMENTS(migrations);
-    MbSql *sql = mb_sql_begin_write(database);
+    /* Replicas that start together take turns. There may be no row to lock yet. */
+    if (mb_sql_is_shared(sql))
+        mb_sql_script(sql, "SELECT pg_advisory_xact_lock(hashtext('mergebot migrations'))");
     mb_sql_script(sql, "CREATE TABLE IF NOT EXISTS migrations (version INTEGER PRIMARY KEY, time BIGINT NOT NULL)");
     int64_t found = mb_sql_number(sql, MB_SQL("SELECT MAX(version) FROM migrations WHERE version > 0"));
+    if (found == 0 && mb_sql_is_shared(sql))
+        mb_sql_script(sql, "CREATE TABLE locks (slot INTEGER PRIMARY KEY);"
+                           "INSERT INTO locks SELECT generate_series(0, " MB_LOCK_SLOTS " - 1)");
     for (int64_t version = found; version < latest; version++) {
         mb_sql_script(sql, migrations[version]);
         mb_sql_run(sql, MB_SQL("INSERT INTO migrations VALUES ($1, $2)", MB_INT(version + 1), MB_INT(mb_store_now())));
     }
-    if (!mb_sql_end(sql, error))
-        return false;
     if (found > latest)
         return mb_fail(error, MB_ERROR_CONFIG,
                        "the store '%s' has format %" G_GINT64_FORMAT ", and this mergebot knows only up to "
                        "%" G_GINT64_FORMAT "; run a later release, or restore a backup from before the upgrade",
-                       path, found, latest);
+                       name, found, latest);
     return true;
+}
+
+bool mb_schema_migrate_existing(MbSql *sql, const char *name, GError **error)
+{
+    if (!mb_sql_number(sql, MB_SQL("SELECT COUNT(to_regclass('migrations'))")))
+        return mb_fail(error, MB_ERROR_CONFIG,
+                       "cannot open the store '%s': no server has used that database; check MERGEBOT_STORE", name);
+    return mb_schema_migrate(sql, name, error);
 }

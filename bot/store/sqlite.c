@@ -1,10 +1,10 @@
 /* The driver for SQLite: one connection that writes, with group commit, and one that reads. */
-#include "bot/store/sql.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <sqlite3.h>
 #include <unistd.h>
+
+#include "bot/store/driver.h"
 
 enum {
     BUSY_WAIT_MS = 5000, /* for another process; well under the 10 seconds that a forge waits */
@@ -22,37 +22,39 @@ typedef struct {
     bool has_ended;
 } Group;
 
-struct MbSql {
-    const char *path;
+typedef struct {
+    MbSql base;
     sqlite3 *handle;
     GHashTable *prepared; /* by the address of the statement's text */
     GMutex mutex;
-    Group *group;   /* the open one, or NULL */
-    int joiners;    /* atomic: writers that wait for the mutex */
-    int is_failing; /* atomic */
-};
+    Group *group; /* the open one, or NULL */
+    int joiners;  /* atomic: writers that wait for the mutex */
+} Connection;
 
-struct MbDatabase {
-    char *path;
-    MbSql writer;
-    MbSql reader;
-};
+typedef struct {
+    MbDatabase base;
+    Connection writer;
+    Connection reader;
+} Database;
 
-struct MbRow {
+typedef struct {
+    MbRow base;
     sqlite3_stmt *statement;
-    int column;
-};
+} Row;
+
+static const MbDriver driver;
 
 static void finalize(void *statement)
 {
     sqlite3_finalize(statement);
 }
 
-static bool open_connection(MbSql *sql, const char *path, GError **error)
+static bool open_connection(Connection *sql, MbDatabase *database, GError **error)
 {
     static const char settings[] = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -1024;"
                                    "PRAGMA journal_size_limit = 8388608; PRAGMA temp_store = MEMORY";
-    sql->path = path;
+    const char *path = database->name;
+    sql->base.database = database;
     sql->prepared = g_hash_table_new_full(NULL, NULL, NULL, finalize);
     g_mutex_init(&sql->mutex);
     if (sqlite3_open_v2(path, &sql->handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK ||
@@ -63,7 +65,7 @@ static bool open_connection(MbSql *sql, const char *path, GError **error)
     return true;
 }
 
-static void close_connection(MbSql *sql)
+static void close_connection(Connection *sql)
 {
     if (!sql->prepared)
         return;
@@ -72,50 +74,23 @@ static void close_connection(MbSql *sql)
     g_mutex_clear(&sql->mutex);
 }
 
-MbDatabase *mb_database_open(const char *path, GError **error)
+static void free_database(MbDatabase *base)
 {
-    /* SQLite would make the file readable by all. It gives the files beside it the mode of this one. */
-    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (fd >= 0) {
-        close(fd);
-    } else if (errno != EEXIST) {
-        mb_fail(error, MB_ERROR_SYSTEM, "cannot make the store '%s': %s; check MERGEBOT_STORE", path,
-                g_strerror(errno));
-        return NULL;
-    }
-
-    MbDatabase *database = g_new0(MbDatabase, 1);
-    /* To SQLite, ":memory:" and "file:…" are not the names of files. */
-    database->path = g_path_is_absolute(path) ? g_strdup(path) : g_strconcat("./", path, NULL);
-    if (!open_connection(&database->writer, database->path, error) ||
-        !open_connection(&database->reader, database->path, error))
-        g_clear_pointer(&database, mb_database_free);
-    return database;
-}
-
-void mb_database_free(MbDatabase *database)
-{
-    if (!database)
-        return;
+    Database *database = (Database *)base;
     close_connection(&database->reader);
     close_connection(&database->writer);
-    g_free(database->path);
+    g_free(base->name);
     g_free(database);
-}
-
-bool mb_database_is_failing(MbDatabase *database)
-{
-    return g_atomic_int_get(&database->writer.is_failing);
 }
 
 /* --- Statements --- */
 
-static void note_failure(MbSql *sql)
+static void note_failure(Connection *sql)
 {
     sql->group->failure = g_strdup(sqlite3_errmsg(sql->handle));
 }
 
-static sqlite3_stmt *prepare(MbSql *sql, MbStatement statement)
+static sqlite3_stmt *prepare(Connection *sql, MbStatement statement)
 {
     if (sql->group->failure)
         return NULL;
@@ -140,7 +115,7 @@ static sqlite3_stmt *prepare(MbSql *sql, MbStatement statement)
     return prepared;
 }
 
-static bool step(MbSql *sql, sqlite3_stmt *prepared)
+static bool step(Connection *sql, sqlite3_stmt *prepared)
 {
     int code = prepared ? sqlite3_step(prepared) : SQLITE_DONE;
     if (code != SQLITE_ROW && code != SQLITE_DONE)
@@ -148,59 +123,45 @@ static bool step(MbSql *sql, sqlite3_stmt *prepared)
     return code == SQLITE_ROW;
 }
 
-void mb_sql_script(MbSql *sql, const char *script)
+static void abandon(MbSql *base, const char *reason)
 {
+    Group *group = ((Connection *)base)->group;
+    if (!group->failure)
+        group->failure = g_strdup(reason);
+}
+
+static void run_script(MbSql *base, const char *script)
+{
+    Connection *sql = (Connection *)base;
     if (!sql->group->failure && sqlite3_exec(sql->handle, script, NULL, NULL, NULL) != SQLITE_OK)
         note_failure(sql);
 }
 
-int64_t mb_sql_run(MbSql *sql, MbStatement statement)
+static int64_t query(MbSql *base, MbStatement statement, MbRowVisitor *visit, void *data)
 {
+    Connection *sql = (Connection *)base;
     sqlite3_stmt *prepared = prepare(sql, statement);
-    step(sql, prepared);
+    while (step(sql, prepared) && visit) {
+        Row row = { { &driver, 0 }, prepared };
+        visit(&row.base, data);
+    }
     sqlite3_reset(prepared);
     return sql->group->failure ? 0 : sqlite3_changes(sql->handle);
 }
 
-int64_t mb_sql_number(MbSql *sql, MbStatement statement)
+static int64_t read_number(MbRow *row, int column)
 {
-    sqlite3_stmt *prepared = prepare(sql, statement);
-    int64_t number = step(sql, prepared) ? sqlite3_column_int64(prepared, 0) : 0;
-    sqlite3_reset(prepared);
-    return number;
+    return sqlite3_column_int64(((Row *)row)->statement, column);
 }
 
-void *mb_sql_first(MbSql *sql, MbRowReader *read, MbStatement statement)
+static char *read_text(MbRow *row, int column)
 {
-    sqlite3_stmt *prepared = prepare(sql, statement);
-    void *item = step(sql, prepared) ? read(&(MbRow){ prepared, 0 }) : NULL;
-    sqlite3_reset(prepared);
-    return item;
-}
-
-GPtrArray *mb_sql_list(MbSql *sql, MbRowReader *read, GDestroyNotify free_item, MbStatement statement)
-{
-    GPtrArray *items = g_ptr_array_new_with_free_func(free_item);
-    sqlite3_stmt *prepared = prepare(sql, statement);
-    while (step(sql, prepared))
-        g_ptr_array_add(items, read(&(MbRow){ prepared, 0 }));
-    sqlite3_reset(prepared);
-    return items;
-}
-
-int64_t mb_row_take_number(MbRow *row)
-{
-    return sqlite3_column_int64(row->statement, row->column++);
-}
-
-char *mb_row_take_text(MbRow *row)
-{
-    return g_strdup((const char *)sqlite3_column_text(row->statement, row->column++));
+    return g_strdup((const char *)sqlite3_column_text(((Row *)row)->statement, column));
 }
 
 /* --- Transactions --- */
 
-static MbSql *join_group(MbSql *sql, const char *begin)
+static MbSql *join_group(Connection *sql, const char *start)
 {
     if (sql->group) {
         g_atomic_rc_box_acquire(sql->group);
@@ -209,36 +170,36 @@ static MbSql *join_group(MbSql *sql, const char *begin)
         g_mutex_init(&sql->group->mutex);
         g_cond_init(&sql->group->ended);
         sql->group->changes_before = sqlite3_total_changes(sql->handle);
-        mb_sql_run(sql, MB_SQL(begin));
+        mb_sql_run(&sql->base, MB_SQL(start));
     }
     sql->group->members++;
-    return sql;
+    return &sql->base;
 }
 
-MbSql *mb_sql_begin_read(MbDatabase *database)
+static MbSql *begin(MbDatabase *base, bool writes)
 {
-    g_mutex_lock(&database->reader.mutex);
-    return join_group(&database->reader, "BEGIN");
-}
-
-MbSql *mb_sql_begin_write(MbDatabase *database)
-{
-    MbSql *sql = &database->writer;
+    Database *database = (Database *)base;
+    if (!writes) {
+        g_mutex_lock(&database->reader.mutex);
+        return join_group(&database->reader, "BEGIN");
+    }
+    Connection *sql = &database->writer;
     g_atomic_int_inc(&sql->joiners);
     g_mutex_lock(&sql->mutex);
     g_atomic_int_add(&sql->joiners, -1);
     return join_group(sql, "BEGIN IMMEDIATE");
 }
 
-static void commit_group(MbSql *sql)
+static void commit_group(Connection *sql)
 {
     Group *group = sql->group;
-    mb_sql_run(sql, MB_SQL("COMMIT"));
+    mb_sql_run(&sql->base, MB_SQL("COMMIT"));
     if (!sqlite3_get_autocommit(sql->handle))
         sqlite3_exec(sql->handle, "ROLLBACK", NULL, NULL, NULL);
     /* A commit with nothing to write succeeds on a full disk too. */
-    if (group->failure || sqlite3_total_changes(sql->handle) != group->changes_before)
-        g_atomic_int_set(&sql->is_failing, group->failure != NULL);
+    Database *database = (Database *)sql->base.database;
+    if (sql == &database->writer && (group->failure || sqlite3_total_changes(sql->handle) != group->changes_before))
+        g_atomic_int_set(&database->base.is_failing, group->failure != NULL);
     sql->group = NULL;
 
     g_mutex_lock(&group->mutex);
@@ -255,8 +216,9 @@ static void clear_group(void *data)
     g_cond_clear(&group->ended);
 }
 
-bool mb_sql_end(MbSql *sql, GError **error)
+static bool end(MbSql *base, GError **error)
 {
+    Connection *sql = (Connection *)base;
     /* Whoever finds no writer behind it commits for all. Those who came during that sync form the next group. */
     Group *group = sql->group;
     if (group->failure || group->members >= LARGEST_GROUP || g_atomic_int_get(&sql->joiners) == 0)
@@ -271,7 +233,44 @@ bool mb_sql_end(MbSql *sql, GError **error)
     bool succeeded = !group->failure;
     if (!succeeded)
         mb_fail(error, MB_ERROR_SYSTEM, "cannot use the store '%s': %s; check its disk's free space and health",
-                sql->path, group->failure);
+                base->database->name, group->failure);
     g_atomic_rc_box_release_full(group, clear_group);
     return succeeded;
+}
+
+/* --- The database --- */
+
+static const MbDriver driver = {
+    false, free_database, NULL, begin, end, abandon, run_script, query, read_number, read_text,
+};
+
+static bool set_up(MbDatabase *database, MbSqlSetup *setup, GError **error)
+{
+    MbSql *sql = begin(database, true);
+    bool may_be_used = setup(sql, database->name, error);
+    return end(sql, may_be_used ? error : NULL) && may_be_used;
+}
+
+MbDatabase *mb_sqlite_open(const char *path, MbSqlSetup *setup, GError **error)
+{
+    /* SQLite would make the file readable by all. It gives the files beside it the mode of this one. */
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd >= 0) {
+        close(fd);
+    } else if (errno != EEXIST) {
+        mb_fail(error, MB_ERROR_SYSTEM, "cannot make the store '%s': %s; check MERGEBOT_STORE", path,
+                g_strerror(errno));
+        return NULL;
+    }
+
+    Database *database = g_new0(Database, 1);
+    MbDatabase *base = &database->base;
+    base->driver = &driver;
+    /* To SQLite, ":memory:" and "file:…" are not the names of files. */
+    base->name = g_path_is_absolute(path) ? g_strdup(path) : g_strconcat("./", path, NULL);
+    if (open_connection(&database->writer, base, error) && open_connection(&database->reader, base, error) &&
+        set_up(base, setup, error))
+        return base;
+    free_database(base);
+    return NULL;
 }

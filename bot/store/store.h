@@ -2,24 +2,38 @@
  *
  * 1. A write that has returned is on disk.
  * 2. Of one repository, at most one job runs. Of one kind and subject there, at most one waits.
- * 3. Only the holder of a job's present lease can end it.
+ * 3. Only the holder of a job's present lease can end it, or write for it.
  *
  * Any thread may call. Times are seconds since the epoch. Repository names match in any case. A failure is
- * MB_ERROR_SYSTEM, changes nothing, and leaves the store usable: a full disk passes. */
+ * MB_ERROR_SYSTEM, and leaves the store usable: a full disk or a database that is down passes. It changes nothing,
+ * unless the connection broke during the commit. */
 #pragma once
 
 #include "rules/error.h"
 
 typedef struct MbStore MbStore;
 
-/* Opens the SQLite file at @path, making or migrating it. One written by a later release fails with MB_ERROR_CONFIG.
- * With @as_server, a second server is refused, and so the leases that a dead one held lapse at once. */
-MbStore *mb_store_open(const char *path, bool as_server, GError **error);
+/* Opens an SQLite file or a postgresql:// URL, and migrates it. One written by a later release fails with
+ * MB_ERROR_CONFIG, and so does one that does not exist, unless @as_server. On SQLite a second server is refused, and so
+ * the leases that a dead one held lapse at once. On PostgreSQL a server opens it even while it is down. */
+MbStore *mb_store_open(const char *location, bool as_server, GError **error);
 void mb_store_free(MbStore *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbStore, mb_store_free)
 
-/* Whether the last attempt to write succeeded; if it did not, tries one. */
+/* For messages. Unlike its location, it holds no password. */
+const char *mb_store_get_name(const MbStore *store);
+
+/* Whether it can be reached and the last attempt to write succeeded; if that did not, tries one. */
 bool mb_store_is_writable(MbStore *store);
+
+typedef struct {
+    char *from; /* the stores' names, which the caller frees */
+    char *to;
+    int64_t rows;
+} MbStoreCopy;
+
+/* Copies everything or nothing. Fails with MB_ERROR_CONFIG if a server uses either store, or @to is not empty. */
+bool mb_store_copy(const char *from, const char *to, bool dry_run, MbStoreCopy *copy, GError **error);
 
 /* --- The queue --- */
 
@@ -101,7 +115,7 @@ bool mb_store_find_repo(MbStore *store, const char *name, MbStoredRepo **repo, G
 /* Returns up to @limit MbStoredRepos whose names come after @after ("" for the first), in order. */
 GPtrArray *mb_store_list_repos(MbStore *store, const char *after, size_t limit, GError **error);
 
-/* Saves the state of @job's repository, unless the job has lost its lease or the repository was forgotten. */
+/* Saves the state of @job's repository, unless that was forgotten. Fails if the job has lost its lease. */
 bool mb_store_save_state(MbStore *store, const MbJob *job, const char *state, GError **error);
 
 /* Forgets one repository or, with a NULL @name, all of an @installation; their waiting and parked jobs too. One that
@@ -137,6 +151,7 @@ typedef struct {
     char *url; /* of a pull request; may be NULL */
 } MbAuditEntry;
 
+/* Fails if the job has lost its lease. */
 bool mb_store_audit(MbStore *store, const MbJob *job, const char *what, const char *outcome, const char *reason,
                     const char *url, GError **error);
 

@@ -5,34 +5,43 @@ enum {
     BACKGROUND_TURN = 5
 };
 
+#define MAY_START                                                                                                      \
+    " WHERE state = $1 AND is_background = $2 AND due_us <= $3"                                                        \
+    " AND NOT EXISTS (SELECT 1 FROM jobs WHERE repo_key = job.repo_key AND state = $4)"                                \
+    " AND NOT EXISTS (SELECT 1 FROM pauses WHERE installation = job.installation AND until_us > $3)"
+
 static MbJob *find_next(MbSql *sql, bool is_background)
 {
-    static const char next[] =
-        MB_JOB_SELECT "WHERE id = (SELECT id FROM jobs AS job WHERE state = $1 AND is_background = $2 AND due_us <= $3"
-                      "  AND NOT EXISTS (SELECT 1 FROM jobs WHERE repo_key = job.repo_key AND state = $4)"
-                      "  AND NOT EXISTS (SELECT 1 FROM pauses WHERE installation = job.installation AND until_us > $3)"
-                      "  ORDER BY due_us, id LIMIT 1)";
-    return mb_sql_first(
-        sql, mb_job_read,
-        MB_SQL(next, MB_INT(MB_JOB_QUEUED), MB_INT(is_background), MB_INT(g_get_real_time()), MB_INT(MB_JOB_RUNNING)));
+    static const char alone[] = "SELECT id FROM jobs AS job" MAY_START " ORDER BY due_us, id LIMIT 1";
+    static const char shared[] = "SELECT id FROM jobs AS job JOIN locks ON slot = " MB_LOCK_SLOT("repo_key") MAY_START
+        " ORDER BY due_us, id LIMIT 1 FOR UPDATE OF locks SKIP LOCKED";
+    MbSqlValue values[] = {
+        { 0 }, MB_INT(MB_JOB_QUEUED), MB_INT(is_background), MB_INT(g_get_real_time()), MB_INT(MB_JOB_RUNNING), { 0 },
+    };
+    MbSqlValue *id = &values[5];
+    /* Between the search and the lock another replica may have started a job there, so the find is read again. */
+    MbJob *job = NULL;
+    while (!job && (id->number = mb_sql_number(sql, (MbStatement){ mb_sql_is_shared(sql) ? shared : alone, values })))
+        job = mb_sql_first(sql, mb_job_read, (MbStatement){ MB_JOB_SELECT "AS job" MAY_START " AND id = $5", values });
+    return job;
 }
 
-bool mb_store_claim(MbStore *store, int64_t until_us, MbJob **job, GError **error)
+bool mb_store_claim(MbStore *store, int64_t lease_us, MbJob **job, GError **error)
 {
     MbSql *sql = mb_sql_begin_write(store->database);
-    bool prefers_background = store->claims % BACKGROUND_TURN == BACKGROUND_TURN - 1;
+    bool prefers_background = (unsigned)g_atomic_int_get(&store->claims) % BACKGROUND_TURN == BACKGROUND_TURN - 1;
     g_autoptr(MbJob) next = find_next(sql, prefers_background);
     if (!next)
         next = find_next(sql, !prefers_background);
     if (next) {
-        store->claims++;
+        g_atomic_int_inc(&store->claims);
         next->state = MB_JOB_RUNNING;
         next->attempts++;
         next->lease++;
         mb_sql_run(sql,
                    MB_SQL("UPDATE jobs SET state = $2, attempts = $3, lease = $4, leased_until_us = $5 WHERE id = $1",
                           MB_INT(next->id), MB_INT(next->state), MB_INT(next->attempts), MB_INT(next->lease),
-                          MB_INT(until_us)));
+                          MB_INT(mb_sql_read_clock(sql) + lease_us)));
     }
     if (!mb_sql_end(sql, error))
         return false;
@@ -40,14 +49,13 @@ bool mb_store_claim(MbStore *store, int64_t until_us, MbJob **job, GError **erro
     return true;
 }
 
-bool mb_store_renew(MbStore *store, const GPtrArray *jobs, int64_t until_us, GError **error)
+bool mb_store_renew(MbStore *store, const MbJob *job, int64_t lease_us, GError **error)
 {
-    MbSql *sql = mb_sql_begin_write(store->database);
-    for (guint i = 0; i < jobs->len; i++) {
-        const MbJob *job = jobs->pdata[i];
-        mb_sql_run(sql, MB_SQL("UPDATE jobs SET leased_until_us = $3 WHERE id = $1 AND lease = $2", MB_INT(job->id),
-                               MB_INT(job->lease), MB_INT(until_us)));
-    }
+    MbSql *sql = mb_store_begin_write(store, NULL, MB_REPOSITORIES(job->repository), error);
+    if (!sql)
+        return false;
+    mb_sql_run(sql, MB_SQL("UPDATE jobs SET leased_until_us = $3 WHERE id = $1 AND lease = $2", MB_INT(job->id),
+                           MB_INT(job->lease), MB_INT(mb_sql_read_clock(sql) + lease_us)));
     return mb_sql_end(sql, error);
 }
 
@@ -56,7 +64,7 @@ GPtrArray *mb_store_list_lapsed(MbStore *store, GError **error)
     MbSql *sql = mb_sql_begin_read(store->database);
     GPtrArray *jobs = mb_sql_list(sql, mb_job_read, (GDestroyNotify)mb_job_free,
                                   MB_SQL(MB_JOB_SELECT "WHERE state = $1 AND leased_until_us < $2",
-                                         MB_INT(MB_JOB_RUNNING), MB_INT(g_get_real_time())));
+                                         MB_INT(MB_JOB_RUNNING), MB_INT(mb_sql_read_clock(sql))));
     return mb_store_end_list(sql, jobs, error);
 }
 
@@ -138,13 +146,21 @@ static void end(MbSql *sql, MbJob *job, const MbEnding *ending)
         mb_job_requeue(sql, job, ending->until_us);
 }
 
-bool mb_store_end_job(MbStore *store, const MbJob *job, const MbEnding *ending, GError **error)
+bool mb_store_end_job(MbStore *store, const MbJob *job, const MbEnding *ending, bool *has_ended, GError **error)
 {
-    MbSql *sql = mb_sql_begin_write(store->database);
-    g_autoptr(MbJob) held = mb_sql_first(sql, mb_job_read,
-                                         MB_SQL(MB_JOB_SELECT "WHERE id = $1 AND lease = $2 AND state = $3",
-                                                MB_INT(job->id), MB_INT(job->lease), MB_INT(MB_JOB_RUNNING)));
+    MbSql *sql = mb_store_begin_write(
+        store, NULL, ending->kind == MB_END_PAUSED ? MB_ALL_REPOSITORIES : MB_REPOSITORIES(job->repository), error);
+    if (!sql)
+        return false;
+    int64_t lapsed_by_us = ending->is_crash ? mb_sql_read_clock(sql) : G_MAXINT64;
+    g_autoptr(MbJob) held =
+        mb_sql_first(sql, mb_job_read,
+                     MB_SQL(MB_JOB_SELECT "WHERE id = $1 AND lease = $2 AND state = $3 AND leased_until_us < $4",
+                            MB_INT(job->id), MB_INT(job->lease), MB_INT(MB_JOB_RUNNING), MB_INT(lapsed_by_us)));
     if (held)
         end(sql, held, ending);
-    return mb_sql_end(sql, error);
+    if (!mb_sql_end(sql, error))
+        return false;
+    *has_ended = held != NULL;
+    return true;
 }

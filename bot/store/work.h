@@ -1,4 +1,4 @@
-/* The store as the workers and the scheduler use it. A name ending in _us is in microseconds since the epoch.
+/* The store as the workers and the scheduler use it. A name ending in _us is in microseconds.
  *
  *     order -> QUEUED -- claim --> RUNNING -- done --> gone, and the like parked job with it
  *                ^ ^                | |
@@ -9,13 +9,24 @@
 #pragma once
 
 #include "bot/store/store.h"
+#include "rules/cron.h"
 
-/* Starts the job whose turn it is, leased until @until_us. Stores NULL if none is due. Repositories take turns, and
- * background jobs get one turn in five while others wait. */
-bool mb_store_claim(MbStore *store, int64_t until_us, MbJob **job, GError **error);
+/* Whether other replicas may be using the store. */
+bool mb_store_is_shared(const MbStore *store);
 
-/* Extends the leases that these MbJobs still hold, lapsed or not. */
-bool mb_store_renew(MbStore *store, const GPtrArray *jobs, int64_t until_us, GError **error);
+/* Returns true as soon as any replica may have queued a job, or false after @milliseconds at most. For a shared store,
+ * and one thread. */
+bool mb_store_await_news(MbStore *store, int milliseconds);
+
+/* Makes every write of this thread fail once @job has lost its lease. Borrows it until it is called with NULL. */
+void mb_store_act_for(const MbJob *job);
+
+/* Starts the job whose turn it is, leased for @lease_us by the database's clock. Stores NULL if none is due.
+ * Repositories take turns, and background jobs get one turn in five while others wait. */
+bool mb_store_claim(MbStore *store, int64_t lease_us, MbJob **job, GError **error);
+
+/* Starts the lease afresh if @job still holds it, lapsed or not. */
+bool mb_store_renew(MbStore *store, const MbJob *job, int64_t lease_us, GError **error);
 
 /* Returns the running MbJobs whose leases have lapsed, for the caller to end. */
 GPtrArray *mb_store_list_lapsed(MbStore *store, GError **error);
@@ -37,11 +48,10 @@ typedef struct {
 /* The word for the audit log and the metrics. */
 const char *mb_end_kind_name(MbEndKind kind);
 
-/* Ends a run, and audits any that is not done. Does nothing if @job has lost its lease, so a repeat is safe. */
-bool mb_store_end_job(MbStore *store, const MbJob *job, const MbEnding *ending, GError **error);
+/* Ends a run, and audits any that is not done. Stores false and does nothing if @job has lost its lease, so a repeat is
+ * safe; and for a crash, if its lease has been renewed after all. */
+bool mb_store_end_job(MbStore *store, const MbJob *job, const MbEnding *ending, bool *has_ended, GError **error);
 
-/* Stores when a schedule last fired. One that is new to the store counts from @now. */
-bool mb_store_read_schedule(MbStore *store, const char *kind, int64_t now, int64_t *fired_at, GError **error);
-
-/* Queues a schedule's job and records the time, all or nothing. */
-bool mb_store_fire_schedule(MbStore *store, const char *kind, int64_t now, GError **error);
+/* Queues a schedule's job if it is due by the database's clock, and stores the seconds until it next is. However many
+ * replicas call, it fires once. A schedule that is new to the store counts from now. */
+bool mb_store_tend_schedule(MbStore *store, const char *kind, const MbCron *cron, int64_t *wait, GError **error);
