@@ -49,6 +49,17 @@ extern const MbCommand mb_command_notes;
 extern const MbCommand mb_command_publish;
 extern const MbCommand mb_command_status;
 extern const MbCommand mb_command_where;
+extern const MbCommand mb_command_init;
+extern const MbCommand mb_command_doctor;
 
 /* Opens the repository that the options and the environment name. */
 MbProject *mb_invocation_open_project(const MbInvocation *invocation, GError **error);
+
+/* Fills in only the address of that repository, or the repository itself if it has no remote. */
+bool mb_invocation_find_url(const MbInvocation *invocation, const char *site, MbPlace *place, GError **error);
+
+/* Returns the root of its work tree; NULL for --repo and for a bare repository. */
+char *mb_invocation_find_work_tree(const MbInvocation *invocation);
+
+/* Its kind of forge, which takes no token to tell; MB_FORGE_NONE where there is none to be found. */
+MbForgeKind mb_invocation_find_forge_kind(const MbInvocation *invocation);

@@ -1,10 +1,11 @@
 /* Works out which repository a command means, and on which forge. */
 #include "bot/cli/command.h"
+#include "bot/git/work_tree.h"
 #include "bot/sys/environment.h"
 #include "bot/sys/log.h"
 #include "rules/location.h"
 
-static bool find_url(const MbInvocation *invocation, const char *site, MbPlace *place, GError **error)
+bool mb_invocation_find_url(const MbInvocation *invocation, const char *site, MbPlace *place, GError **error)
 {
     const char *directory = invocation->directory ? invocation->directory : ".";
     if (invocation->repo) {
@@ -21,6 +22,23 @@ static bool find_url(const MbInvocation *invocation, const char *site, MbPlace *
     if (!place->url)
         place->in_place = g_steal_pointer(&clone);
     return true;
+}
+
+char *mb_invocation_find_work_tree(const MbInvocation *invocation)
+{
+    return invocation->repo ? NULL : mb_work_tree_find(invocation->directory ? invocation->directory : ".");
+}
+
+MbForgeKind mb_invocation_find_forge_kind(const MbInvocation *invocation)
+{
+    g_autofree char *site = mb_location_parse_site(mb_environment_get("MERGEBOT_FORGE_URL", MB_GITHUB_SITE), NULL);
+    g_auto(MbPlace) place = { 0 };
+    if (!site || !mb_invocation_find_url(invocation, site, &place, NULL) || !place.url)
+        return MB_FORGE_NONE;
+    g_autofree char *name = mb_location_name_on_site(place.url, site);
+    bool is_known = name && mb_forge_kind_parse(mb_environment_get("MERGEBOT_FORGE", NULL), &place.kind, NULL) &&
+                    mb_forge_kind_find(site, &place.kind, NULL);
+    return is_known ? place.kind : MB_FORGE_NONE;
 }
 
 static bool find_forge(const MbInvocation *invocation, const char *site, MbPlace *place, GError **error)
@@ -64,7 +82,8 @@ MbProject *mb_invocation_open_project(const MbInvocation *invocation, GError **e
         return NULL;
     }
     g_auto(MbPlace) place = { 0 };
-    if (!find_url(invocation, site, &place, error) || (place.url && !find_forge(invocation, site, &place, error)))
+    if (!mb_invocation_find_url(invocation, site, &place, error) ||
+        (place.url && !find_forge(invocation, site, &place, error)))
         return NULL;
     if (place.url) {
         g_autofree char *shown = mb_location_without_secret(place.url);

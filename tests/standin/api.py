@@ -34,6 +34,8 @@ def serve(hub: "GitHub", request: Request) -> Reply:
     except Refusal as refusal:
         reply = refusal.reply
     reply.headers["x-github-request-id"] = str(len(hub.requests))
+    if hub.scopes is not None:
+        reply.headers["x-oauth-scopes"] = hub.scopes
     # The quota never runs out by itself: GitHub.rate_limit() does that.
     reply.headers |= {"x-ratelimit-limit": "5000", "x-ratelimit-remaining": "4999", "x-ratelimit-used": "1",
                       "x-ratelimit-reset": str(int(time.time()) + 3600), "x-ratelimit-resource": "core"}

@@ -31,6 +31,7 @@ class GitHub(Faults):
         description = os.environ.get("GITHUB_OPENAPI")
         self.contract = load_contract(description) if description else None
         self.app: App | None = None
+        self.scopes: str | None = None  # as GitHub lists them for a classic token; nothing enforces them
         self.clock_offset = 0  # seconds that its clock is ahead, for the Date header, JWTs and tokens
         self.courier: Courier = Courier(self._check_delivery)
         self.logins: dict[str, str] = {}  # by mail address in lower case
