@@ -41,6 +41,7 @@ extern const MbCommand mb_command_unblock;
 extern const MbCommand mb_command_sweep;
 extern const MbCommand mb_command_serve;
 extern const MbCommand mb_command_jobs;
+extern const MbCommand mb_command_store_copy;
 extern const MbCommand mb_command_match;
 extern const MbCommand mb_command_revert;
 extern const MbCommand mb_command_diagnose;

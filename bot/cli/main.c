@@ -9,8 +9,8 @@
 static const MbCommand *const commands[] = {
     &mb_command_forward, &mb_command_status,  &mb_command_where,  &mb_command_replay,   &mb_command_block,
     &mb_command_unblock, &mb_command_sweep,   &mb_command_revert, &mb_command_diagnose, &mb_command_cut,
-    &mb_command_notes,   &mb_command_publish, &mb_command_serve,  &mb_command_jobs,     &mb_command_match,
-    &mb_command_init,    &mb_command_doctor,
+    &mb_command_notes,   &mb_command_publish, &mb_command_serve,  &mb_command_jobs,     &mb_command_store_copy,
+    &mb_command_match,   &mb_command_init,    &mb_command_doctor,
 };
 
 static MbInvocation invocation;

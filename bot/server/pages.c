@@ -11,7 +11,7 @@ MbPage mb_pages_public(MbStore *store, const char *path)
     if (g_str_equal(path, "/readyz"))
         return mb_store_is_writable(store)
                    ? (MbPage){ 200, NULL, g_strdup("ok\n") }
-                   : (MbPage){ 503, NULL, g_strdup("the store cannot be written; check its disk\n") };
+                   : (MbPage){ 503, NULL, g_strdup("the store cannot be written; check its disk or its database\n") };
     if (g_str_equal(path, "/metrics"))
         return (MbPage){ 200, "text/plain; version=0.0.4; charset=utf-8", mb_metrics_format(store) };
     return (MbPage){ 0 };
