@@ -83,7 +83,7 @@ static bool meets(const MbAccess *access, const Need *need)
     for (const char *const *scope = need->scopes; *scope; scope++)
         if (holds(access->scopes, *scope))
             return true;
-    return g_str_equal(need->scopes[0], "repo") && access->is_public && holds(access->scopes, "public_repo");
+    return g_strcmp0(need->scopes[0], "repo") == 0 && access->is_public && holds(access->scopes, "public_repo");
 }
 
 static void judge_scopes(const MbAccess *access, bool has_workflows, GPtrArray *findings)

@@ -139,6 +139,12 @@ def test_outside_a_repository_only_a_server_can_be_checked(tmp_path):
     assert bot.run("doctor").code == 2
 
 
+def test_a_databases_address_is_never_shown_even_if_mistyped(bot):
+    report = Report(bot, MERGEBOT_STORE="postgres:/bot:hidden@127.0.0.1:1/bot", **SERVER)
+
+    assert "store" in report.topics("unknown") and "hidden" not in report.run.stdout + report.run.stderr
+
+
 def test_init_and_doctor_on_gitea(gitea, tmp_path):
     project = gitea.create_project(tmp_path / "clone.git")
     project.git.commit("release/1.0", {"app.txt": "one\n"})

@@ -86,8 +86,9 @@ static bool is_sqlite(const char *path)
 /* Opening a store would make or migrate it. A database's address may hold a password, so it is not shown. */
 static void check_store(const char *store, GPtrArray *findings)
 {
-    if (strstr(store, "://") || strchr(store, '=')) {
-        mb_checkup_add(findings, MB_HEALTH_UNKNOWN, "store", "it is on a database server, which was not asked");
+    if (strpbrk(store, ":=")) {
+        mb_checkup_add(findings, MB_HEALTH_UNKNOWN, "store",
+                       "it looks like a database's address, and no connection was tried");
         mb_checkup_advise(findings, "`mergebot jobs` connects to it");
         return;
     }
