@@ -42,7 +42,7 @@ static bool take_code(Registration *self, const char *code, GError **error)
     static MbPattern *form;
     if (!code || !mb_pattern_test(mb_pattern_builtin(&form, "[\\w-]{8,200}", MB_PATTERN_WHOLE), code))
         return mb_fail(error, MB_ERROR_CONFIG, "that holds no code; use the whole address at which the browser ended");
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->mutex);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->mutex);
     return self->app || (self->app = mb_github_manifest_convert(self->site, code, error));
 }
 
@@ -56,7 +56,7 @@ static MbPage on_page(const char *path, GHashTable *query, void *data)
     if (!check_state(self, query, &error))
         return (MbPage){ MB_REPLY_FORBIDDEN, NULL, g_strconcat(error->message, "\n", NULL) };
     if (!is_return) {
-        g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->mutex);
+        G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->mutex);
         return (MbPage){ STATUS_OK, "text/html; charset=utf-8", g_strdup(self->form) };
     }
     if (take_code(self, g_hash_table_lookup(query, "code"), &error))
@@ -95,7 +95,7 @@ static bool read_input(Registration *self, GString *line)
 
 static bool is_done(Registration *self)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->mutex);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->mutex);
     return self->app != NULL;
 }
 
@@ -114,7 +114,7 @@ static void offer_form(Registration *self, const char *address, const char *orga
     json_object_set_new(manifest, "redirect_url", json_sprintf("http://%s" RETURN_PATH, address));
     g_autofree char *action = mb_github_manifest_form_url(self->site, organisation, self->state);
     char *text = json_dumps(manifest, JSON_COMPACT);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->mutex);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->mutex);
     self->form = g_markup_printf_escaped(
         "<!doctype html><html lang=en><meta charset=utf-8><title>mergebot</title><form method=post action=\"%s\">"
         "<input type=hidden name=manifest value=\"%s\"><button>Register the App on GitHub</button></form>",
