@@ -22,6 +22,16 @@ struct MbMirror {
     MbLock *lock;
 };
 
+static MbMirror *mirror_new(const char *path, MbLock *lock)
+{
+    MbMirror *mirror = g_new(MbMirror, 1);
+    mirror->path = g_strdup(path);
+    mirror->work = g_strconcat(path, ".work", NULL);
+    mirror->distrust = g_build_filename(path, "distrusted", NULL);
+    mirror->lock = lock;
+    return mirror;
+}
+
 MbMirror *mb_mirror_lock(const char *directory, GError **error)
 {
     g_autofree char *path = g_canonicalize_filename(directory, NULL);
@@ -33,15 +43,7 @@ MbMirror *mb_mirror_lock(const char *directory, GError **error)
     }
     g_autofree char *lock_path = g_strconcat(path, ".lock", NULL);
     MbLock *lock = mb_lock_take(lock_path, error);
-    if (!lock)
-        return NULL;
-
-    MbMirror *mirror = g_new(MbMirror, 1);
-    mirror->work = g_strconcat(path, ".work", NULL);
-    mirror->distrust = g_build_filename(path, "distrusted", NULL);
-    mirror->path = g_steal_pointer(&path);
-    mirror->lock = lock;
-    return mirror;
+    return lock ? mirror_new(path, lock) : NULL;
 }
 
 void mb_mirror_free(MbMirror *mirror)
@@ -72,12 +74,30 @@ static bool make_work_directory(const MbMirror *mirror, GError **error)
            mb_fail(error, MB_ERROR_SYSTEM, "cannot make '%s': %s", mirror->work, g_strerror(errno));
 }
 
-static bool replace_by_empty(const MbMirror *mirror, GError **error)
+static bool discard(const MbMirror *mirror, GError **error)
 {
     mb_files_remove_tree(mirror->work);
     if (g_rename(mirror->path, mirror->work) < 0 && errno != ENOENT)
         return mb_fail(error, MB_ERROR_SYSTEM, "cannot remove '%s': %s", mirror->path, g_strerror(errno));
-    if (!make_work_directory(mirror, error))
+    mb_files_remove_tree(mirror->work);
+    return true;
+}
+
+bool mb_mirror_remove_if_idle(const char *directory)
+{
+    g_autofree char *lock_path = g_strconcat(directory, ".lock", NULL);
+    MbLock *lock = NULL;
+    if (!mb_lock_try(lock_path, &lock, NULL) || !lock)
+        return false;
+    MbMirror *mirror = mirror_new(directory, lock);
+    bool is_gone = discard(mirror, NULL);
+    mb_mirror_free(mirror);
+    return is_gone;
+}
+
+static bool replace_by_empty(const MbMirror *mirror, GError **error)
+{
+    if (!discard(mirror, error) || !make_work_directory(mirror, error))
         return false;
 
     g_autoptr(git_repository) git = NULL;

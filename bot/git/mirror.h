@@ -19,3 +19,6 @@ MbRepo *mb_mirror_rebuild(MbMirror *mirror, const GError *damage, GError **error
 
 /* Makes the next mb_mirror_open(), in any process, read every object. */
 void mb_mirror_distrust(MbMirror *mirror);
+
+/* Removes the mirror at @directory, unless a process or a thread has it. Returns whether it is gone. */
+bool mb_mirror_remove_if_idle(const char *directory);

@@ -1,6 +1,7 @@
 /* Opens a repository for a job. */
 #include "bot/jobs/project.h"
 
+#include "bot/git/budget.h"
 #include "bot/git/history.h"
 #include "bot/git/tree.h"
 #include "bot/sys/environment.h"
@@ -41,11 +42,13 @@ static bool connect_to(MbProject *project, MbPlace *place, GError **error)
         project->remote = mb_remote_new_in_place(g_steal_pointer(&place->in_place));
         return true;
     }
-    if (place->site && !mb_forge_kind_find(place->site, &place->kind, error))
+    if (!mb_budget_read(&project->mirror_budget, error) ||
+        (place->site && !mb_forge_kind_find(place->site, &place->kind, error)))
         return false;
     g_autofree char *directory = cache_directory(place->url);
-    g_autofree char *mirror = g_build_filename(directory, "mirror.git", NULL);
+    g_autofree char *mirror = g_build_filename(directory, MB_MIRROR_NAME, NULL);
     project->remote = mb_remote_new_mirrored(place->url, place->token, mirror, error);
+    project->mirror_home = project->remote ? g_strdup(directory) : NULL;
     project->remote_name = g_strdup(place->remote_name);
     if (project->remote && place->site) {
         g_autofree char *answers = g_build_filename(directory, "forge", NULL);
@@ -127,7 +130,10 @@ void mb_project_free(MbProject *project)
     mb_config_free(project->config);
     mb_forge_free(project->forge);
     mb_cache_free(project->cache);
+    if (project->mirror_home)
+        mb_budget_charge(project->mirror_home, project->mirror_budget);
     mb_remote_free(project->remote);
+    g_free(project->mirror_home);
     g_free(project->remote_name);
     g_free(project->default_branch);
     g_free(project);

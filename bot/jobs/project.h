@@ -28,7 +28,9 @@ typedef struct {
     MbCache *cache;       /* NULL for plain git */
     char *default_branch; /* may be NULL */
     MbConfig *config;
-    bool dry_run; /* nothing may be written, but for objects: those go to a scratch directory */
+    bool dry_run;      /* nothing may be written, but for objects: those go to a scratch directory */
+    char *mirror_home; /* the directory that counts against mirror_budget; NULL without a mirror */
+    int64_t mirror_budget;
 } MbProject;
 
 /* Fetches the repository and reads its settings: from @config_file if given, else from the default branch.
