@@ -115,6 +115,7 @@ GPtrArray *mb_forge_find_labelled(MbForge *forge, const char *base, const char *
 
 /* Returns all the open MbPulls. */
 GPtrArray *mb_forge_list_open_pulls(MbForge *forge, GError **error);
+GPtrArray *mb_forge_list_open_pulls_into(MbForge *forge, const char *base, GError **error);
 
 /* Stores the merged pull request that brought @commit, as mb_forge_get_pull gives it; or NULL. Gitea finds it only by
  * its merge commit: the squashed one, or the last that was rebased. */

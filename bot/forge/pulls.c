@@ -149,10 +149,10 @@ MbPull *mb_common_read_pull(MbForge *forge, int64_t number, MbReply **source, GE
     return g_steal_pointer(&pull);
 }
 
-GPtrArray *mb_forge_list_open_pulls(MbForge *forge, GError **error)
+static GPtrArray *list_pulls(MbForge *forge, const char *path, GError **error)
 {
     g_autoptr(MbReply) list = mb_reply_new("the request for the open pull requests", NULL, "");
-    list->json = forge->operations->list(forge, "/pulls?state=open", error);
+    list->json = forge->operations->list(forge, path, error);
     if (!list->json)
         return NULL;
     g_autoptr(GPtrArray) pulls = mb_pulls_new();
@@ -163,6 +163,23 @@ GPtrArray *mb_forge_list_open_pulls(MbForge *forge, GError **error)
         g_ptr_array_add(pulls, pull);
     }
     return g_steal_pointer(&pulls);
+}
+
+GPtrArray *mb_forge_list_open_pulls(MbForge *forge, GError **error)
+{
+    return list_pulls(forge, "/pulls?state=open", error);
+}
+
+GPtrArray *mb_forge_list_open_pulls_into(MbForge *forge, const char *base, GError **error)
+{
+    g_autofree char *name = mb_rest_escape(base);
+    g_autofree char *path =
+        g_strdup_printf("/pulls?state=open&%s=%s", forge->kind == MB_FORGE_GITEA ? "base_branch" : "base", name);
+    GPtrArray *pulls = list_pulls(forge, path, error);
+    for (guint i = pulls ? pulls->len : 0; i > 0; i--) /* an older Gitea ignores the filter */
+        if (!g_str_equal(((const MbPull *)pulls->pdata[i - 1])->base, base))
+            g_ptr_array_remove_index(pulls, i - 1);
+    return pulls;
 }
 
 bool mb_forge_find_merged_pull(MbForge *forge, MbOid commit, MbPull **pull, GError **error)

@@ -6,12 +6,14 @@
  *    go through regardless.
  * 4. Where a push would not count as merging the pull request, the forge is asked to fast-forward to the same commit.
  * 5. A pull request that is on hold does not land.
+ * 6. A merge that someone else's pull request carries gets no second one: it lands by a push, or is left to that.
  */
 #include "bot/jobs/deliver.h"
 
 #include "bot/git/history.h"
 #include "bot/git/merge.h"
 #include "bot/jobs/gate/hold.h"
+#include "bot/jobs/inherited.h"
 #include "rules/chain/messages.h"
 #include "rules/resolve/release_only.h"
 #include "rules/text.h"
@@ -409,11 +411,61 @@ static bool respect_closing(Delivery *d)
         "a person closed the pull request; reopen it, or a new one opens when '%s' moves", d->change->source);
 }
 
+static bool find_inherited(Delivery *d, bool trusts_memory, GError **error)
+{
+    const MbChange *change = d->change;
+    return !change->is_merge ||
+           mb_inherited_find(d->proposal, change->source, change->source_tip, trusts_memory, error);
+}
+
+static bool leave_to_inherited(Delivery *d)
+{
+    const MbPull *pull = d->proposal->inherited;
+    bool is_conflict = d->change->certainty == MB_UNSETTLED;
+    return mb_result_set(
+        d->result, is_conflict ? MB_STATUS_CONFLICT : MB_STATUS_PROPOSED, is_conflict ? MB_NO_OID : pull->head_commit,
+        "#%" G_GINT64_FORMAT " is open for this already; finish it, never merging '%s' into '%s', or close it "
+        "and mergebot takes over (%s)",
+        pull->number, d->proposal->target, d->change->source, d->change->reason);
+}
+
+/* Stores true in *refused, and sets no result, where it is for people to finish. The bot's resolution does not
+ * overtake a person's. */
+static bool land_past_inherited(Delivery *d, bool *refused, GError **error)
+{
+    const MbPull *pull = d->proposal->inherited;
+    bool is_repair = pull->is_from_fork || !g_str_equal(pull->head, d->change->source);
+    *refused = d->change->certainty != MB_CERTAIN || pull->is_draft || (is_repair && d->change->is_resolved);
+    if (*refused)
+        return true;
+    bool is_held = false;
+    if (!choose_way(d, false, error) || !mb_hold_read(d->project, pull, &is_held, error))
+        return false;
+    *refused = is_held || d->way != MB_WAY_PUSH;
+    if (*refused)
+        return true;
+    MbOid commit;
+    MbLanding landing;
+    bool marked = false;
+    if (!read_landing(d, &landing, error) || !choose_head(d, MB_STAGE_LANDING, false, &commit, error) ||
+        !push_target(d, commit, refused, error))
+        return false;
+    return is_repair || !landing.can_mark_merged || !mb_status_has_landed(d->result->status) ||
+           mb_forge_mark_merged(d->project->forge, pull, commit, &marked, error);
+}
+
 static bool deliver(Delivery *d, GError **error)
 {
     const MbProposal *proposal = d->proposal;
     if (proposal->declined)
         return respect_closing(d);
+    /* A clean merge saves the call: if it lands at once, it leaves nothing open twice. */
+    if (!find_inherited(d, d->change->certainty == MB_CERTAIN && !d->change->is_resolved, error))
+        return false;
+    if (proposal->inherited) {
+        bool refused = false;
+        return land_past_inherited(d, &refused, error) && (!refused || leave_to_inherited(d));
+    }
     if (d->change->certainty != MB_CERTAIN)
         return hand_over(d, d->change->reason, error);
     if (proposal->hold)
@@ -435,10 +487,12 @@ static bool deliver(Delivery *d, GError **error)
         if (!choose_way(d, true, error))
             return false;
     }
-    if (!mb_proposal_ask(d->proposal, d->change->source_tip, error))
+    if (!mb_proposal_ask(d->proposal, d->change->source_tip, error) || !find_inherited(d, false, error))
         return false;
     if (proposal->declined)
         return respect_closing(d);
+    if (proposal->inherited)
+        return leave_to_inherited(d);
     return d->way == MB_WAY_PERSON ? hand_over(d, d->way_reason, error) : land_when_allowed(d, true, error);
 }
 
@@ -448,7 +502,9 @@ bool mb_deliver(MbProposal *proposal, const MbChange *change, MbResult *result, 
         .project = proposal->project, .proposal = proposal, .change = change, .result = result
     };
     bool ok = deliver(&delivery, error);
-    const MbPull *pull = proposal->pull ? proposal->pull : proposal->declined;
+    const MbPull *pull = proposal->pull       ? proposal->pull
+                         : proposal->declined ? proposal->declined
+                                              : proposal->inherited;
     if (pull) {
         g_free(result->pull_url);
         result->pull_number = pull->number;

@@ -22,6 +22,7 @@ void mb_proposal_free(MbProposal *proposal)
     g_free(proposal->hold);
     mb_pull_free(proposal->pull);
     mb_pull_free(proposal->declined);
+    mb_pull_free(proposal->inherited);
     g_free(proposal);
 }
 

@@ -24,6 +24,9 @@ typedef struct {
     MbMarker marker;  /* of the open one */
     bool has_asked;   /* the forge, for the head's pull requests */
     bool is_new;      /* this run opened it */
+
+    MbPull *inherited; /* an open one that is not the bot's, and carries the same forward; or NULL */
+    bool has_sought;   /* for such a one */
 } MbProposal;
 
 typedef struct {

@@ -5,6 +5,7 @@
 #include "bot/git/tree.h"
 #include "bot/jobs/conflict_report.h"
 #include "bot/jobs/deliver.h"
+#include "bot/jobs/inherited.h"
 #include "rules/resolve/report.h"
 #include "rules/template.h"
 #include "rules/text.h"
@@ -193,16 +194,20 @@ bool mb_attempt_ask_for_repair(MbAttempt *attempt, const MbMerge *merge, const M
                                GError **error)
 {
     MbConflict conflict = { merge, ours, theirs, plan ? plan->resolution : NULL, MB_NO_OID };
+    MbResult *result = attempt->result;
+    g_autofree char *reason = mb_conflict_summary(&conflict);
+    const MbChange change = { .certainty = MB_UNSETTLED, .reason = reason };
+    list_conflicts(result, merge);
+    if (!mb_inherited_find(attempt->proposal, attempt->source.name, attempt->source.tip, false, error))
+        return false;
+    if (attempt->proposal->inherited) /* no branch of the bot's is made, so there is none for commands to name */
+        return deliver(attempt, change, "", plan, error);
     if (plan && !attempt->proposal->declined && !push_partial(attempt, plan, &conflict.partial, error))
         return false;
-    MbResult *result = attempt->result;
     result->commands = mb_conflict_commands(attempt->proposal, &conflict);
-    list_conflicts(result, merge);
 
     g_autofree char *report = attempt->project->forge
                                   ? mb_conflict_report(attempt->project->repo, &conflict, result->commands, error)
                                   : g_strdup("");
-    g_autofree char *reason = mb_conflict_summary(&conflict);
-    const MbChange change = { .certainty = MB_UNSETTLED, .reason = reason };
     return report && deliver(attempt, change, report, plan, error);
 }
