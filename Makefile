@@ -93,9 +93,10 @@ $(WEBHOOK_EXAMPLES):
 lint: tidy
 	clang-format --dry-run --Werror $(C_FILES)
 	tests/layers.sh
-	shellcheck .ci/run tests/standin/hooks/update $(call find,deploy docs tests,*.sh)
-	$(PYTHON) -m flake8 tests
-	$(PYTHON) -m mypy $(filter-out tests/e2e/%,$(call find,tests,*.py))
+	shellcheck .ci/run tests/standin/hooks/update $(call find,deploy docs tests,*.sh) deploy/completion/*.bash \
+		deploy/debian/post* deploy/debian/prerm
+	$(PYTHON) -m flake8 deploy tests
+	$(PYTHON) -m mypy $(filter-out tests/e2e/%,$(call find,deploy tests,*.py))
 
 # A third of the paths that the analyzer follows by default, which keeps CI within its time.
 ANALYZER_BUDGET ?= -Xclang -analyzer-config -Xclang max-nodes=75000
