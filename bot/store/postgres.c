@@ -323,7 +323,8 @@ MbDatabase *mb_postgres_open(const char *url, MbSqlSetup *setup, bool as_server,
         g_async_queue_push(database->pool, connection_new(database, true));
 
     /* A server waits for a database that is down. One that is up and turns it away is a fault in the settings. */
-    if (as_server && PQpingParams(keywords, VALUES_FOR(database), true) != PQPING_OK)
+    PGPing state = as_server ? PQpingParams(keywords, VALUES_FOR(database), true) : PQPING_OK;
+    if (state == PQPING_NO_RESPONSE || state == PQPING_REJECT)
         return &database->base;
     if (end(begin(&database->base, false), error))
         return &database->base;
