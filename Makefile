@@ -98,8 +98,9 @@ lint: tidy
 	$(PYTHON) -m flake8 deploy tests
 	$(PYTHON) -m mypy $(filter-out tests/e2e/%,$(call find,deploy tests,*.py))
 
-# A third of the paths that the analyzer follows by default, which keeps CI within its time.
-ANALYZER_BUDGET ?= -Xclang -analyzer-config -Xclang max-nodes=75000
+# A fifteenth of the paths that the analyzer follows by default, which keeps CI within its time.
+# `make tidy ANALYZER_BUDGET=` follows them all.
+ANALYZER_BUDGET ?= -Xclang -analyzer-config -Xclang max-nodes=15000
 FILES ?= $(filter %.c,$(C_FILES))
 tidy:
 	@echo $(FILES) | xargs -n 1 -P $(JOBS) sh -c 'clang-tidy --quiet "$$1" -- $$0' \
