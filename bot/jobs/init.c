@@ -8,11 +8,6 @@
 
 #include "rules/text.h"
 
-static const char *const config_paths[] = {
-    ".github/mergebot.yml", ".gitea/mergebot.yml", "mergebot.yml", ".github/mergebot.yaml",
-    ".gitea/mergebot.yaml", "mergebot.yaml",       NULL,
-};
-
 const char *mb_init_choose_path(MbForgeKind kind)
 {
     return kind == MB_FORGE_GITHUB  ? ".github/mergebot.yml"
@@ -22,7 +17,7 @@ const char *mb_init_choose_path(MbForgeKind kind)
 
 const char *mb_init_find_config(const char *work_tree)
 {
-    for (const char *const *name = config_paths; *name; name++) {
+    for (const char *const *name = mb_project_config_paths; *name; name++) {
         g_autofree char *path = g_build_filename(work_tree, *name, NULL);
         struct stat status;
         if (lstat(path, &status) == 0)

@@ -8,9 +8,9 @@
 #include "bot/sys/files.h"
 #include "rules/location.h"
 
-static const char *const config_paths[] = {
-    ".github/mergebot.yml",  ".gitea/mergebot.yml",  "mergebot.yml",
-    ".github/mergebot.yaml", ".gitea/mergebot.yaml", "mergebot.yaml",
+const char *const mb_project_config_paths[] = {
+    ".github/mergebot.yml", ".gitea/mergebot.yml", "mergebot.yml", ".github/mergebot.yaml",
+    ".gitea/mergebot.yaml", "mergebot.yaml",       NULL,
 };
 
 void mb_place_clear(MbPlace *place)
@@ -60,7 +60,7 @@ static bool connect_to(MbProject *project, MbPlace *place, GError **error)
     return project->remote != NULL;
 }
 
-static MbConfig *read_config_file(const char *path, GError **error)
+MbConfig *mb_project_read_config_file(const char *path, GError **error)
 {
     g_autoptr(GBytes) text = mb_files_read(path, MB_CONFIG_SIZE_LIMIT, error);
     return text ? mb_config_parse(path, text, error) : NULL;
@@ -69,8 +69,8 @@ static MbConfig *read_config_file(const char *path, GError **error)
 bool mb_project_find_config(MbRepo *repo, MbOid treeish, const char **path, MbEntry *entry, GError **error)
 {
     *entry = (MbEntry){ 0 };
-    for (size_t i = 0; entry->mode == MB_MODE_ABSENT && i < G_N_ELEMENTS(config_paths); i++) {
-        *path = config_paths[i];
+    for (size_t i = 0; entry->mode == MB_MODE_ABSENT && mb_project_config_paths[i]; i++) {
+        *path = mb_project_config_paths[i];
         if (!mb_tree_find(repo, treeish, *path, entry, error))
             return false;
     }
@@ -111,7 +111,7 @@ MbProject *mb_project_fetch(MbPlace *place, GError **error)
 
 MbProject *mb_project_open(MbPlace *place, const char *config_file, bool dry_run, GError **error)
 {
-    g_autoptr(MbConfig) config = config_file ? read_config_file(config_file, error) : NULL;
+    g_autoptr(MbConfig) config = config_file ? mb_project_read_config_file(config_file, error) : NULL;
     g_autoptr(MbProject) project = config || !config_file ? mb_project_fetch(place, error) : NULL;
     if (!project)
         return NULL;

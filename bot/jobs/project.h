@@ -43,6 +43,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbProject, mb_project_free)
 MbProject *mb_project_fetch(MbPlace *place, GError **error);
 bool mb_project_read_config(MbProject *project, GError **error);
 
+/* Reads the settings from a local file. */
+MbConfig *mb_project_read_config_file(const char *path, GError **error);
+
+/* Where a repository may keep its configuration, up to a NULL. The first that exists counts. */
+extern const char *const mb_project_config_paths[];
+
 /* Stores the configuration file that a tree has; its mode is MB_MODE_ABSENT if there is none. */
 bool mb_project_find_config(MbRepo *repo, MbOid treeish, const char **path, MbEntry *entry, GError **error);
 

@@ -5,12 +5,6 @@
 #include "bot/jobs/survey.h"
 #include "bot/sys/files.h"
 
-static MbConfig *read_file(const char *path, GError **error)
-{
-    g_autoptr(GBytes) text = mb_files_read(path, MB_CONFIG_SIZE_LIMIT, error);
-    return text ? mb_config_parse(path, text, error) : NULL;
-}
-
 /* A checkout may have turned the line ends into CRLF. */
 static GString *without_returns(GBytes *text)
 {
@@ -68,7 +62,7 @@ void mb_doctor_check_config(MbProject *project, MbLocalFiles local, GPtrArray *f
     g_autoptr(GError) fault = NULL;
     g_autoptr(MbConfig) config = NULL;
     if (local.config_file)
-        config = read_file(local.config_file, &fault);
+        config = mb_project_read_config_file(local.config_file, &fault);
     else if (project && mb_project_read_config(project, &fault))
         config = g_steal_pointer(&project->config);
 
