@@ -104,8 +104,9 @@ static void show_next_steps(const MbProject *project, const MbChain *chain, cons
                             "them; a project that cherry-picks needs no file.");
     mb_log(MB_LOG_INFO, "Next:");
     if (uncommitted)
-        mb_log(MB_LOG_INFO, "  commit %s to %s", uncommitted,
-               project->default_branch ? project->default_branch : "the default branch");
+        mb_log(MB_LOG_INFO, "  commit %s to %s%s", uncommitted,
+               project->default_branch ? project->default_branch : "the default branch",
+               project->remote_name ? ", and push it" : "");
     mb_log(MB_LOG_INFO, "  mergebot replay    see what it would have done with the past forward merges");
     mb_log(MB_LOG_INFO, "  mergebot doctor    check the credentials and the branches' rules");
 }

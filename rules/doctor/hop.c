@@ -21,9 +21,21 @@ void mb_hop_judge(MbHopFacts hop, MbBypass bypass, GPtrArray *findings)
                        hop.name);
         mb_checkup_advise(findings, "see that they ask for neither linear history nor signed commits");
     } else if (way == MB_WAY_PUSH) {
-        mb_checkup_add(findings, MB_HEALTH_OK, "protection", "%s: lands at once%s", hop.name,
-                       is_protected ? ", by the bot's right to bypass the rules" : "");
+        mb_checkup_add(findings, MB_HEALTH_OK, "protection", "%s: %s", hop.name,
+                       is_protected ? "the bot may bypass the target's rules" : "no rule holds a merge back");
     } else {
         mb_checkup_add(findings, MB_HEALTH_OK, "protection", "%s: waits for %s", hop.name, reason);
     }
+}
+
+void mb_hop_judge_head(const char *head, MbCover cover, GPtrArray *findings)
+{
+    if (cover == MB_COVER_NONE)
+        return;
+    if (cover == MB_COVER_BLOCKS)
+        mb_checkup_add(findings, MB_HEALTH_FAULT, "protection", "a rule forbids pushing the bot's own branch %s", head);
+    else
+        mb_checkup_add(findings, MB_HEALTH_WARNING, "protection",
+                       "a rule covers the bot's own branch %s, which it has to create, force and delete", head);
+    mb_checkup_advise(findings, "narrow the rule's pattern so that it leaves out the bot's branches");
 }

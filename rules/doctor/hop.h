@@ -12,3 +12,13 @@ typedef struct {
 } MbHopFacts;
 
 void mb_hop_judge(MbHopFacts hop, MbBypass bypass, GPtrArray *findings);
+
+/* How rules bear on the bot's own branches, which it creates, forces and deletes. */
+typedef enum {
+    MB_COVER_NONE,
+    MB_COVER_HINDERS, /* unless the bot may bypass them */
+    MB_COVER_BLOCKS,  /* nobody may push */
+} MbCover;
+
+/* Adds a finding only if the rules are in the way of @head. */
+void mb_hop_judge_head(const char *head, MbCover cover, GPtrArray *findings);

@@ -74,6 +74,26 @@ def test_required_checks_are_no_fault(hosted, hosted_bot):
     assert "waits for required checks (build)" in Report(hosted_bot).says("ok", "protection")
 
 
+def test_a_rule_over_the_bots_own_branches_is_told(hosted, hosted_bot):
+    hosted.protect(f"mergebot/forward/{OLD}-to-{NEW}", reviews=1)
+
+    assert "covers the bot's own branch" in Report(hosted_bot).says("warning", "protection")
+
+
+def test_a_clone_from_another_address_than_the_forges_is_told_so(hosted_bot):
+    told = Report(hosted_bot, MERGEBOT_FORGE_URL="http://localhost:1").says("warning", "forge")
+
+    assert "is not on http://localhost:1" in told and "--repo" in told
+
+
+def test_the_file_with_the_databases_address_is_a_secret(bot, tmp_path):
+    address = tmp_path / "address"
+    address.write_text("postgres://bot:hidden@127.0.0.1:1/bot")
+    address.chmod(0o644)
+
+    assert "chmod 600" in Report(bot, MERGEBOT_STORE_FILE=str(address)).says("fault", "secrets")
+
+
 def test_a_token_that_is_missing_refused_or_a_readers_is_a_fault(github, hosted_bot):
     refused = Report(hosted_bot, GH_TOKEN="not-the-token")
 
@@ -158,6 +178,7 @@ def test_init_and_doctor_on_gitea(gitea, tmp_path):
     writer = Report(bot, "--repo", project.name)
     project.call("PUT", "/collaborators/mergebot", {"permission": "admin"})
     project.call("POST", "/branch_protections", {"rule_name": "main", "require_signed_commits": True})
+    project.call("POST", "/branch_protections", {"rule_name": "**"})
     project.call("POST", "/hooks", {"type": "gitea", "active": False, "events": ["push", "pull_request", "status"],
                                     "config": {"url": "http://127.0.0.1:1/webhook", "content_type": "json"}})
     admin = Report(bot, "--repo", project.name)
@@ -167,5 +188,6 @@ def test_init_and_doctor_on_gitea(gitea, tmp_path):
     assert "an administrator" in writer.says("warning", "permissions")
     assert "Owners team" in admin.says("warning", "permissions")
     assert "signed commits" in admin.says("fault", "protection")
+    assert "forbids pushing the bot's own branch" in admin.says("fault", "protection")
     assert "not active" in admin.says("warning", "webhook")
     assert "has all events" in admin.says("ok", "webhook"), admin.says("warning", "webhook")

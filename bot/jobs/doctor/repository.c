@@ -1,5 +1,6 @@
 /* Checks one repository: the way to it, its chain, and what its forge allows. */
 #include "bot/forge/access.h"
+#include "bot/forge/own_branches.h"
 #include "bot/git/tree.h"
 #include "bot/jobs/change/flow.h"
 #include "bot/jobs/doctor/private.h"
@@ -17,6 +18,10 @@ static void tell_plain(const MbSetup *setup, const MbPlace *place, GPtrArray *fi
     } else if (on_github) {
         mb_checkup_add(findings, MB_HEALTH_FAULT, "forge", "%s is on github.com, not on %s", on_github, setup->site);
         mb_checkup_advise(findings, "unset MERGEBOT_FORGE_URL");
+    } else if (!g_str_equal(setup->site, MB_GITHUB_SITE)) {
+        mb_checkup_add(findings, MB_HEALTH_WARNING, "forge",
+                       "%s is not on %s, so it counts as plain git, with no pull requests", shown, setup->site);
+        mb_checkup_advise(findings, "if that is the same forge under another name, give --repo OWNER/NAME");
     } else {
         mb_checkup_add(findings, MB_HEALTH_WARNING, "forge", "%s counts as plain git, with no pull requests", shown);
         mb_checkup_advise(findings, "if it is on Gitea or GitHub Enterprise, set MERGEBOT_FORGE_URL to the site");
@@ -92,7 +97,8 @@ static void check_plain_hop(MbProject *project, const char *hop, const char *tar
     if (push.outcome == MB_PUSH_REFUSED)
         mb_checkup_add(findings, MB_HEALTH_WARNING, "protection", "%s: %s", hop, push.reason);
     else if (project->remote_name)
-        mb_checkup_add(findings, MB_HEALTH_UNKNOWN, "protection", "%s: only a push would show the remote's rules", hop);
+        mb_checkup_add(findings, MB_HEALTH_UNKNOWN, "protection",
+                       "%s: no forge was asked, so only a push would show the rules", hop);
     else
         mb_checkup_add(findings, MB_HEALTH_OK, "protection", "%s: lands at once", hop);
 }
@@ -115,6 +121,9 @@ static void check_hop(MbProject *project, const MbChain *chain, const MbAccess *
         check_plain_hop(project, hop, target->name, findings);
         return;
     }
+    g_autofree char *head = g_strdup_printf(MB_BOT_BRANCH_PREFIX "forward/%s-to-%s", source, target->name);
+    mb_hop_judge_head(head, mb_own_branches_read(project->forge, access->is_gitea, head), findings);
+
     MbBypass bypass = project->config->forward.bypass;
     g_auto(MbProtection) into = { 0 };
     g_auto(MbProtection) from = { 0 };

@@ -18,9 +18,9 @@ enum {
 static const char *const server_variables[] = {
     "MERGEBOT_OWNERS", "MERGEBOT_WEBHOOK_SECRET", "MERGEBOT_WEBHOOK_SECRET_FILE",
     "MERGEBOT_APP_ID", "MERGEBOT_LISTEN",         "MERGEBOT_APP_KEY_FILE",
-    "MERGEBOT_STORE",
+    "MERGEBOT_STORE",  "MERGEBOT_STORE_FILE",
 };
-static const char *const secret_files[] = { "MERGEBOT_TOKEN_FILE", "MERGEBOT_APP_KEY_FILE",
+static const char *const secret_files[] = { "MERGEBOT_TOKEN_FILE", "MERGEBOT_APP_KEY_FILE", "MERGEBOT_STORE_FILE",
                                             "MERGEBOT_WEBHOOK_SECRET_FILE", "MERGEBOT_WEBHOOK_SECRET_OLD_FILE" };
 
 void mb_setup_clear(MbSetup *setup)
@@ -117,7 +117,8 @@ static void check_server(const char *path, MbSetup *setup, GPtrArray *findings)
         mb_checkup_add(findings, MB_HEALTH_WARNING, "server", "the webhook secret is short enough to be guessed");
         mb_checkup_advise(findings, "make one with `openssl rand -hex 32`, and give the webhook the same");
     } else {
-        mb_checkup_add(findings, MB_HEALTH_OK, "server", "its settings are valid and complete");
+        mb_checkup_add(findings, MB_HEALTH_OK, "server",
+                       "its settings are complete; the addresses to listen on were not tried");
     }
     if (!settings)
         return;
