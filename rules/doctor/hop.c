@@ -22,7 +22,7 @@ void mb_hop_judge(MbHopFacts hop, MbBypass bypass, GPtrArray *findings)
         mb_checkup_advise(findings, "see that they ask for neither linear history nor signed commits");
     } else if (way == MB_WAY_PUSH) {
         mb_checkup_add(findings, MB_HEALTH_OK, "protection", "%s: %s", hop.name,
-                       is_protected ? "the bot may bypass the target's rules" : "no rule holds a merge back");
+                       is_protected ? "the bot may bypass the target's rules" : "the target takes merges at once");
     } else {
         mb_checkup_add(findings, MB_HEALTH_OK, "protection", "%s: waits for %s", hop.name, reason);
     }
