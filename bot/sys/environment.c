@@ -8,7 +8,8 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 enum {
-    SECRET_SIZE_LIMIT = 16 * 1024
+    SECRET_SIZE_LIMIT = 16 * 1024,
+    SHORTEST_TOKEN = 20,
 };
 
 const char *mb_environment_get(const char *name, const char *fallback)
@@ -17,8 +18,20 @@ const char *mb_environment_get(const char *name, const char *fallback)
     return value && *value ? value : fallback;
 }
 
+/* A key, a database's address or a token, given where its file's name belongs. */
+static bool looks_like_secret(const char *path)
+{
+    return strchr(path, '\n') || strstr(path, "://") || strstr(path, "password=") ||
+           (strlen(path) >= SHORTEST_TOKEN && !strpbrk(path, "./"));
+}
+
 char *mb_secret_read(const char *path, GError **error)
 {
+    if (looks_like_secret(path) && !g_file_test(path, G_FILE_TEST_EXISTS)) {
+        mb_fail(error, MB_ERROR_CONFIG,
+                "a setting that ends in _FILE names no file, and may hold the secret itself; give the file's path");
+        return NULL;
+    }
     g_autoptr(GBytes) content = mb_files_read(path, SECRET_SIZE_LIMIT, error);
     if (!content)
         return NULL;

@@ -165,6 +165,19 @@ def test_a_databases_address_is_never_shown_even_if_mistyped(bot):
     assert "store" in report.topics("unknown") and "hidden" not in report.run.stdout + report.run.stderr
 
 
+@pytest.mark.parametrize("variable, secret", [
+    ("MERGEBOT_TOKEN_FILE", "hidden" * 6),
+    ("MERGEBOT_APP_KEY_FILE", "-----BEGIN PRIVATE KEY-----\nhidden/hidden\n"),
+    ("MERGEBOT_STORE_FILE", "postgres://bot:hidden@127.0.0.1:1/bot"),
+])
+def test_a_secret_in_place_of_its_file_is_not_shown(bot, variable, secret):
+    app = {"MERGEBOT_APP_ID": "1"} if "APP" in variable else {}
+
+    run = Report(bot, **SERVER, **app, **{variable: secret}).run
+
+    assert "may hold the secret itself" in run.stdout and "hidden" not in run.stdout + run.stderr
+
+
 def test_init_and_doctor_on_gitea(gitea, tmp_path):
     project = gitea.create_project(tmp_path / "clone.git")
     project.git.commit("release/1.0", {"app.txt": "one\n"})
