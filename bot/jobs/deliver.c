@@ -418,15 +418,25 @@ static bool find_inherited(Delivery *d, bool trusts_memory, GError **error)
            mb_inherited_find(d->proposal, change->source, change->source_tip, trusts_memory, error);
 }
 
+static bool has_repair(const Delivery *d)
+{
+    const MbPull *pull = d->proposal->inherited;
+    return pull->is_from_fork || !g_str_equal(pull->head, d->change->source);
+}
+
 static bool leave_to_inherited(Delivery *d)
 {
     const MbPull *pull = d->proposal->inherited;
+    /* A plain merge of the source would bring what the bot leaves out or corrects. */
+    g_autofree char *advice =
+        d->change->is_resolved && !has_repair(d)
+            ? g_strdup(", but is not the merge that mergebot would make;")
+            : g_strdup_printf("; finish it, never merging '%s' into '%s', or", d->proposal->target, d->change->source);
     bool is_conflict = d->change->certainty == MB_UNSETTLED;
-    return mb_result_set(
-        d->result, is_conflict ? MB_STATUS_CONFLICT : MB_STATUS_PROPOSED, is_conflict ? MB_NO_OID : pull->head_commit,
-        "#%" G_GINT64_FORMAT " is open for this already; finish it, never merging '%s' into '%s', or close it "
-        "and mergebot takes over (%s)",
-        pull->number, d->proposal->target, d->change->source, d->change->reason);
+    return mb_result_set(d->result, is_conflict ? MB_STATUS_CONFLICT : MB_STATUS_PROPOSED,
+                         is_conflict ? MB_NO_OID : pull->head_commit,
+                         "#%" G_GINT64_FORMAT " is open for this already%s close it and mergebot takes over (%s)",
+                         pull->number, advice, d->change->reason);
 }
 
 /* Stores true in *refused, and sets no result, where it is for people to finish. The bot's resolution does not
@@ -434,7 +444,7 @@ static bool leave_to_inherited(Delivery *d)
 static bool land_past_inherited(Delivery *d, bool *refused, GError **error)
 {
     const MbPull *pull = d->proposal->inherited;
-    bool is_repair = pull->is_from_fork || !g_str_equal(pull->head, d->change->source);
+    bool is_repair = has_repair(d);
     *refused = d->change->certainty != MB_CERTAIN || pull->is_draft || (is_repair && d->change->is_resolved);
     if (*refused)
         return true;

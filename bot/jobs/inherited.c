@@ -11,6 +11,12 @@ enum {
     MOST_FETCHES = 10,
 };
 
+static void warn_of_doubt(const MbPull *pull, const GError *error)
+{
+    mb_log(MB_LOG_WARNING, "cannot tell whether #%" G_GINT64_FORMAT " is this forward: %s", pull->number,
+           error->message);
+}
+
 /* Only these are worth fetching; their commits decide. */
 static bool sounds_like_repair(const MbPull *pull)
 {
@@ -33,17 +39,33 @@ static bool carries_source(const MbProposal *proposal, const MbPull *pull, MbOid
     return !has_arrived;
 }
 
-/* A stranger's fork must not hold up a forward, and neither must a pull request that cannot be read. */
+/* One that cannot be fetched must not hold up a forward. */
 static bool is_repair(const MbProposal *proposal, const MbPull *pull, MbOid source_tip)
 {
     g_autoptr(GError) error = NULL;
-    MbRight right = MB_RIGHT_WRITE;
-    bool found = (!pull->is_from_fork || mb_forge_read_right(proposal->project->forge, pull->author, &right, &error)) &&
-                 right >= MB_RIGHT_WRITE && carries_source(proposal, pull, source_tip, &error);
+    bool found = carries_source(proposal, pull, source_tip, &error);
     if (error)
-        mb_log(MB_LOG_WARNING, "cannot tell whether #%" G_GINT64_FORMAT " is this forward: %s", pull->number,
-               error->message);
+        warn_of_doubt(pull, error);
     return found;
+}
+
+/* Whoever can read a repository can open a pull request in it, also between its own branches. An App has no role to ask
+ * for, but opens one only where it was given that right. */
+static bool is_from_insider(MbForge *forge, const MbPull *pull, bool *is_insider, GError **error)
+{
+    g_autoptr(GError) fault = NULL;
+    MbRight right = MB_RIGHT_NONE;
+    if (!pull->is_from_fork && g_str_has_suffix(pull->author, "[bot]")) {
+        right = MB_RIGHT_WRITE;
+    } else if (!mb_forge_read_right(forge, pull->author, &right, &fault)) {
+        if (fault->code != MB_ERROR_CONFIG) {
+            g_propagate_error(error, g_steal_pointer(&fault));
+            return false;
+        }
+        warn_of_doubt(pull, fault); /* the forge will never tell */
+    }
+    *is_insider = right >= MB_RIGHT_WRITE;
+    return true;
 }
 
 bool mb_inherited_find(MbProposal *proposal, const char *source, MbOid source_tip, bool trusts_memory, GError **error)
@@ -62,9 +84,13 @@ bool mb_inherited_find(MbProposal *proposal, const char *source, MbOid source_ti
     guint chosen = pulls->len;
     for (guint i = 0, fetches = 0; i < pulls->len; i++) {
         const MbPull *pull = pulls->pdata[i];
-        if (!pull->is_from_fork && g_str_equal(pull->head, source)) {
+        bool is_plain = !pull->is_from_fork && g_str_equal(pull->head, source);
+        bool counts = is_plain || (sounds_like_repair(pull) && fetches++ < MOST_FETCHES);
+        if (counts && !is_from_insider(project->forge, pull, &counts, error))
+            return false;
+        if (counts && is_plain) {
             chosen = i;
-        } else if (sounds_like_repair(pull) && fetches++ < MOST_FETCHES && is_repair(proposal, pull, source_tip)) {
+        } else if (counts && is_repair(proposal, pull, source_tip)) {
             chosen = i;
             break;
         }

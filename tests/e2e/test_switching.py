@@ -17,7 +17,7 @@ def configuration(page):
 
 
 def leave_open(hosted):
-    return hosted.open_pull(SOURCE, TARGET, f"Forward-merge {SOURCE} into {TARGET}", author="old-bot")
+    return hosted.open_pull(SOURCE, TARGET, f"Forward-merge {SOURCE} into {TARGET}", author="old-bot[bot]")
 
 
 def make_clash(git):
@@ -102,6 +102,16 @@ def test_an_open_one_is_reported_until_it_is_closed(origin, github, hosted, host
     assert (result["status"], result["pull_request"], origin.tip(SOURCE)) == (later, 2, before[SOURCE])
 
 
+def test_nobody_is_told_to_merge_one_that_would_bring_a_release_only_commit(origin, hosted, hosted_bot):
+    origin.commit(SOURCE, {"stopgap.txt": "here\n"}, message="Add a stopgap\n\nRelease-Only: true")
+    hosted.protect(TARGET, reviews=1)
+    leave_open(hosted)
+
+    reason = hosted_bot.forward(SOURCE).result["reason"]
+
+    assert "close it" in reason and "finish it" not in reason
+
+
 def test_one_that_opens_after_the_switch_is_found_before_a_second_would_wait(origin, hosted, hosted_bot):
     origin.commit(SOURCE, {"fix.txt": "fixed\n"})
     hosted_bot.forward(SOURCE)
@@ -140,6 +150,26 @@ def test_neither_a_strangers_fork_nor_a_mere_name_holds_up_a_forward(origin, git
     assert hosted_bot.forward(SOURCE).result["pull_request"] == 3
 
 
+@pytest.mark.parametrize("head", [SOURCE, "topic"])
+def test_a_strangers_draft_between_the_projects_own_branches_holds_up_nothing(origin, github, hosted, hosted_bot, head):
+    origin.commit(SOURCE, {"fix.txt": "fixed\n"})
+    origin.commit("topic", {"topic.txt": "topic\n"}, start=SOURCE)
+    github.user("stranger", "read")
+    hosted.open_pull(head, TARGET, "Merge", author="stranger").draft = True
+
+    assert hosted_bot.forward(SOURCE).statuses == ["merged"]
+
+
+def test_a_hold_is_not_passed_because_the_forge_fails_to_say_who_opened_it(origin, github, hosted, hosted_bot):
+    origin.commit(SOURCE, {"fix.txt": "fixed\n"})
+    origin.commit(REPAIR, {"fix.txt": "fixed\n"}, start=TARGET, merge=[SOURCE])
+    hosted.add_label(hosted.open_pull(REPAIR, TARGET, "Catch up", fork="maintainer/app").number, "hold")
+    before = origin.branches()
+    github.fail("GET", "/permission$", times=100)
+
+    assert hosted_bot.forward(SOURCE).code == 3 and origin.branches() == before
+
+
 def test_on_gitea_an_open_one_is_reported_and_then_marked_merged(gitea, tmp_path):
     project = gitea.create_project(tmp_path / "clone.git")
     git = project.git
@@ -149,6 +179,7 @@ def test_on_gitea_an_open_one_is_reported_and_then_marked_merged(gitea, tmp_path
     project.push(TARGET, SOURCE)
     project.call("PATCH", "", {"has_pull_requests": True, "allow_manual_merge": True,
                                "default_delete_branch_after_merge": True})
+    project.call("PUT", "/collaborators/mergebot", {"permission": "admin"})
     old = project.call("POST", "/pulls", {"head": SOURCE, "base": TARGET, "title": "Forward"})
     bot = Bot(tmp_path / "home", tmp_path)
     bot.env |= {"MERGEBOT_FORGE_URL": gitea.url, "GH_TOKEN": gitea.tokens["mergebot"], "MERGEBOT_PAUSE_MS": "300"}
