@@ -10,6 +10,7 @@
 #include "bot/cli/output.h"
 #include "bot/sys/environment.h"
 #include "bot/sys/files.h"
+#include "bot/sys/log.h"
 #include "bot/sys/random.h"
 #include "rules/location.h"
 #include "rules/text.h"
@@ -98,6 +99,18 @@ static bool make_directory(const char *directory, GError **error)
     return trial != NULL;
 }
 
+/* The wait for the browser is long: meanwhile, @directory may have gone, or got the secrets of another run. */
+static char *find_room(const char *directory)
+{
+    if (check_directory(directory, NULL) && make_directory(directory, NULL))
+        return g_strdup(directory);
+    g_autofree char *beside = g_strconcat(directory, "-XXXXXX", NULL);
+    if (!g_mkdtemp(beside))
+        return g_strdup(directory);
+    mb_log(MB_LOG_WARNING, "'%s' can no longer take the secrets, so they go to '%s'", directory, beside);
+    return g_steal_pointer(&beside);
+}
+
 /* A JSON string is a YAML string too. */
 static void add_setting(GString *settings, const char *key, const char *value)
 {
@@ -174,8 +187,9 @@ MbExit mb_init_app(MbInvocation *invocation, GError **error)
         make_directory(directory, error) ? mb_app_page_register(site, options->organisation, manifest, error) : NULL;
     if (!app)
         return MB_EXIT_FAILED;
-    g_autofree char *settings_path = g_build_filename(directory, SETTINGS_FILE, NULL);
-    if (!store(app, site, directory, settings_path, error)) {
+    g_autofree char *room = find_room(directory);
+    g_autofree char *settings_path = g_build_filename(room, SETTINGS_FILE, NULL);
+    if (!store(app, site, room, settings_path, error)) {
         g_prefix_error(
             error, "the App %s exists, but its secrets are not all stored, so delete it and start again: ", app->page);
         return MB_EXIT_FAILED;

@@ -122,6 +122,25 @@ def test_without_a_browser_the_answer_is_pasted_and_a_wrong_one_is_no_loss(start
     assert (folder / "app.pem").read_text() == github.key and len((folder / "webhook-secret").read_text()) == 64
 
 
+@pytest.mark.parametrize("mishap", ["removed", "taken"])
+def test_the_key_is_kept_whatever_happens_to_the_directory_meanwhile(start, github, bot, mishap):
+    process, page, _ = start("--json")
+    folder = bot.home / ".config/mergebot"
+    if mishap == "removed":
+        folder.rmdir()
+    else:
+        (folder / "app.pem").write_text("another run's")
+
+    stdout, stderr = process.communicate(submit(page), timeout=60)
+
+    assert process.returncode == 0, stderr
+    settings = Path(json.loads(stdout)["app"]["settings"])
+    key = settings.with_name("app.pem")
+    assert key.read_text() == github.key and str(key) in settings.read_text()
+    assert settings.parent.stat().st_mode & 0o777 == 0o700
+    assert mishap == "removed" or (folder / "app.pem").read_text() == "another run's"
+
+
 @pytest.mark.parametrize("args, words", [
     (["--secrets-dir", "used"], "exists already"), (["--secrets-dir", "open"], "chmod 700"),
     (["--secrets-dir", "file/below"], "cannot make"), (["--org", "a/b"], "--org takes"),

@@ -7,7 +7,7 @@ from typing import Any
 
 from support.npm import download
 
-from .routes import ROUTES
+from .routes import CONVERSION, ROUTES
 from .wire import Json
 
 PACKAGE = "@octokit/openapi@24.0.0"
@@ -80,7 +80,8 @@ def extract(description: Json, webhooks_description: Json) -> Json:
     return {"source": f"{PACKAGE} and {WEBHOOKS_PACKAGE}, MIT licence",
             "events": {event: {action: webhooks.event(event, action) for action in actions}
                        for event, actions in EVENTS.items()},
-            "operations": {route.name: extractor.operation(route.method, route.template) for route in ROUTES},
+            "operations": {name: extractor.operation(*name.split())
+                           for name in (*(route.name for route in ROUTES), CONVERSION)},
             "error": extractor.schema({"$ref": "#/components/schemas/basic-error"}),
             "schemas": extractor.schemas | webhooks.schemas}
 

@@ -10,6 +10,7 @@ from urllib.parse import parse_qs, urlencode
 from . import shapes
 from .github import GitHub
 from .model import BOT, PERSON, now
+from .routes import CONVERSION
 from .wire import Json, Reply, Request, error_reply, json_reply
 
 
@@ -29,7 +30,11 @@ class Registrar(GitHub):
         if request.method == "POST" and form:
             return self._confirm(form[1] or PERSON, request)
         if request.method == "POST" and trade:
-            return self._convert(trade[1])
+            reply = self._convert(trade[1])
+            if self.contract:
+                self.violations += self.contract.check_request(CONVERSION, request.query, request.body)
+                self.violations += self.contract.check_reply(CONVERSION, reply.status, reply.content)
+            return reply
         return super()._dispatch(request)
 
     def _confirm(self, owner: str, request: Request) -> Reply:

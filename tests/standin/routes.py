@@ -10,6 +10,7 @@ from .call import Call
 from .wire import Reply
 
 REPO = "/repos/{owner}/{repo}"
+CONVERSION = "POST /app-manifests/{code}/conversions"  # takes no sign-in, so manifest.py serves it
 
 
 def _parameter_pattern(match: re.Match[str]) -> str:
