@@ -1,5 +1,6 @@
 /* `mergebot serve`. */
 #include "bot/cli/command.h"
+#include "bot/git/budget.h"
 #include "bot/server/server.h"
 
 static char *settings_file;
@@ -17,6 +18,9 @@ static MbExit run(MbInvocation *invocation, GError **error)
                 "own mergebot.yml, and --settings names the server's file");
         return MB_EXIT_USAGE;
     }
+    int64_t budget = 0; /* each job reads it again; a mistake would fail them all */
+    if (!mb_budget_read(&budget, error))
+        return MB_EXIT_USAGE;
     g_autoptr(MbServerSettings) settings = mb_server_settings_read(settings_file, true, error);
     return settings && mb_serve(settings, error) ? MB_EXIT_DONE : MB_EXIT_FAILED;
 }

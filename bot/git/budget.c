@@ -78,7 +78,8 @@ static void write_figures(const char *path, Figures figures)
         mb_log(MB_LOG_WARNING, "cannot keep count of the mirrors: %s", error->message);
 }
 
-/* Measures each mirror that has no entry, or has got a pack since it was measured. */
+/* Measures each mirror that has no entry, or has got a pack since it was measured. A repository without the
+ * lock file beside it is someone else's. */
 static void recount(const Ledger *ledger)
 {
     g_autoptr(GDir) root = g_dir_open(ledger->root, 0, NULL);
@@ -86,9 +87,10 @@ static void recount(const Ledger *ledger)
         g_autofree char *directory = g_build_filename(ledger->root, name, NULL);
         g_autofree char *packs = g_build_filename(directory, MB_MIRROR_NAME, "objects", "pack", NULL);
         g_autofree char *entry = g_build_filename(ledger->entries, name, NULL);
+        g_autofree char *lock = g_build_filename(directory, MB_MIRROR_NAME MB_MIRROR_LOCK_SUFFIX, NULL);
         GStatBuf status;
         Figures figures = { 0 };
-        if (g_stat(packs, &status) < 0)
+        if (g_stat(packs, &status) < 0 || !g_file_test(lock, G_FILE_TEST_EXISTS))
             continue;
         int64_t changed = (int64_t)status.st_mtime * G_USEC_PER_SEC;
         if (!read_figures(entry, &figures) || figures.time < changed)

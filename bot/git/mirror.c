@@ -41,7 +41,7 @@ MbMirror *mb_mirror_lock(const char *directory, GError **error)
                 parent, g_strerror(errno));
         return NULL;
     }
-    g_autofree char *lock_path = g_strconcat(path, ".lock", NULL);
+    g_autofree char *lock_path = g_strconcat(path, MB_MIRROR_LOCK_SUFFIX, NULL);
     MbLock *lock = mb_lock_take(lock_path, error);
     return lock ? mirror_new(path, lock) : NULL;
 }
@@ -85,7 +85,7 @@ static bool discard(const MbMirror *mirror, GError **error)
 
 bool mb_mirror_remove_if_idle(const char *directory)
 {
-    g_autofree char *lock_path = g_strconcat(directory, ".lock", NULL);
+    g_autofree char *lock_path = g_strconcat(directory, MB_MIRROR_LOCK_SUFFIX, NULL);
     MbLock *lock = NULL;
     if (!mb_lock_try(lock_path, &lock, NULL) || !lock)
         return false;

@@ -3,6 +3,8 @@
 
 #include "bot/git/repo.h"
 
+#define MB_MIRROR_LOCK_SUFFIX ".lock"
+
 typedef struct MbMirror MbMirror;
 
 /* Waits until nobody else has the mirror at @directory, and keeps it until freed. */

@@ -83,6 +83,14 @@ def test_a_job_within_the_budget_looks_at_no_other_mirror_until_the_daily_recoun
     assert len(cache.mirrors) == 2 and "a" in cache.mirrors
 
 
+def test_a_repository_that_mergebot_did_not_make_stays_whatever_its_name(cache):
+    shutil.copytree(cache.first.path, cache.root / "yours/mirror.git")
+
+    cache.use("a", budget="1k")
+
+    assert cache.mirrors == "ay"
+
+
 def test_the_budget_can_be_off(cache):
     cache.use("a", "b", "c", budget="OFF")
 
@@ -94,3 +102,9 @@ def test_a_budget_that_is_no_size_is_refused(bot, repo, budget):
     run = bot.run("forward", "--repo", f"file://{repo.path}", "main", env={"MERGEBOT_MIRROR_BUDGET": budget})
 
     assert run.code == 2 and f"MERGEBOT_MIRROR_BUDGET is '{budget}'" in run.stderr
+
+
+def test_a_server_refuses_to_start_on_such_a_budget(server):
+    run = server.bot.run("serve", env={"MERGEBOT_MIRROR_BUDGET": "lots"})
+
+    assert run.code == 2 and "MERGEBOT_MIRROR_BUDGET is 'lots'" in run.stderr
