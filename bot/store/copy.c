@@ -97,6 +97,13 @@ static int64_t count_rows(MbSql *sql)
     return rows;
 }
 
+/* One side idles while the other works, and that is no stalled replica. */
+static void allow_idling(MbSql *sql)
+{
+    if (mb_sql_is_shared(sql))
+        mb_sql_script(sql, "SET LOCAL idle_in_transaction_session_timeout = 0");
+}
+
 static bool copy_all(MbStore *from, MbStore *to, bool dry_run, int64_t *rows, GError **error)
 {
     MbSql *target = mb_store_begin_write(to, NULL, MB_ALL_REPOSITORIES, error);
@@ -109,6 +116,8 @@ static bool copy_all(MbStore *from, MbStore *to, bool dry_run, int64_t *rows, GE
                        mb_store_get_name(to));
 
     MbSql *source = mb_sql_begin_read(from->database);
+    allow_idling(source);
+    allow_idling(target);
     int64_t found = count_rows(source);
     if (!dry_run) {
         for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
