@@ -34,7 +34,7 @@ services:
     stop_grace_period: 30s # running jobs get 20 seconds
 
   postgres:
-    image: postgres:17
+    image: postgres:15
     restart: unless-stopped
     environment:
       POSTGRES_USER: mergebot
