@@ -162,8 +162,16 @@ static bool read_store(const Texts *texts, char **store, GError **error)
 {
     if (texts->store && texts->store_file)
         return mb_fail(error, MB_ERROR_CONFIG, "MERGEBOT_STORE and MERGEBOT_STORE_FILE are both set; keep one");
-    if (texts->store_file)
-        return (*store = mb_secret_read(texts->store_file, error)) && g_strstrip(*store);
+    if (texts->store_file) {
+        if (!(*store = mb_secret_read(texts->store_file, error)))
+            return false;
+        /* Another secret, such as the bare password, would be taken for the name of an SQLite file. */
+        return strstr(g_strstrip(*store), "://") ||
+               mb_fail(
+                   error, MB_ERROR_CONFIG,
+                   "MERGEBOT_STORE_FILE names a file that holds no URL; put postgresql://USER:PASSWORD@HOST/DATABASE "
+                   "in it, or name an SQLite file with MERGEBOT_STORE");
+    }
     *store =
         texts->store ? g_strdup(texts->store) : g_build_filename(g_get_user_state_dir(), "mergebot", "store.db", NULL);
     return true;

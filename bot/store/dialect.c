@@ -27,19 +27,27 @@ static bool is_unambiguous(const char *rest)
     return !at || at == rest + strcspn(rest, "@/?");
 }
 
+/* An option that no ? precedes, as in /db&password=x, would be quoted as a part of a name. */
+static bool has_plain_names(const PQconninfoOption *options)
+{
+    const char *port = get_option(options, "port");
+    return !port[strspn(port, "0123456789,")] && !strchr(get_option(options, "host"), '=') &&
+           !strchr(get_option(options, "dbname"), '=');
+}
+
 char *mb_dialect_read_url(const char *url, char **name, GError **error)
 {
     bool has_scheme = g_regex_match_simple("^postgres(ql)?://", url, G_REGEX_CASELESS | G_REGEX_RAW, 0);
     const char *rest = has_scheme ? strstr(url, "://") + strlen("://") : "";
     g_autofree char *usual = g_strconcat("postgresql://", rest, NULL);
     g_autoptr(PQconninfoOption) options = has_scheme && is_unambiguous(rest) ? PQconninfoParse(usual, NULL) : NULL;
-    const char *port = options ? get_option(options, "port") : "";
-    if (!options || port[strspn(port, "0123456789,")]) {
+    if (!options || !has_plain_names(options)) {
         mb_fail(error, MB_ERROR_CONFIG,
-                "the store's address is neither a file nor a URL like postgresql://USER@HOST:PORT/DATABASE; check "
-                "MERGEBOT_STORE, and percent-encode any @, /, ?, & or %% in a password");
+                "the store's address is neither a file nor a URL like postgresql://USER@HOST:PORT/DATABASE?OPTIONS; "
+                "check MERGEBOT_STORE, and percent-encode any @, /, ?, & or %% in a password");
         return NULL;
     }
+    const char *port = get_option(options, "port");
     *name = g_strdup_printf("postgresql://%s%s%s/%s", get_option(options, "host"), *port ? ":" : "", port,
                             get_option(options, "dbname"));
     return g_steal_pointer(&usual);

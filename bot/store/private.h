@@ -23,7 +23,7 @@ typedef enum {
 /* @use is a set of MbStoreUses. */
 MbStore *mb_store_open_for(const char *location, unsigned use, GError **error);
 
-/* MbSqlSetups that bring the tables to this release's format. The second refuses a PostgreSQL that has none. */
+/* MbSqlSetups that bring the tables to this release's format. The second refuses a database that has none. */
 bool mb_schema_migrate(MbSql *sql, const char *name, GError **error);
 bool mb_schema_migrate_existing(MbSql *sql, const char *name, GError **error);
 

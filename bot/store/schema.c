@@ -57,8 +57,10 @@ bool mb_schema_migrate(MbSql *sql, const char *name, GError **error)
 
 bool mb_schema_migrate_existing(MbSql *sql, const char *name, GError **error)
 {
-    if (!mb_sql_number(sql, MB_SQL("SELECT COUNT(to_regclass('migrations'))")))
+    const char *count = mb_sql_is_shared(sql) ? "SELECT COUNT(to_regclass('migrations'))"
+                                              : "SELECT COUNT(*) FROM sqlite_master WHERE name = 'migrations'";
+    if (!mb_sql_number(sql, MB_SQL(count)))
         return mb_fail(error, MB_ERROR_CONFIG,
-                       "cannot open the store '%s': no server has used that database; check MERGEBOT_STORE", name);
+                       "cannot open the store '%s': no server has used that database; name the server's store", name);
     return mb_schema_migrate(sql, name, error);
 }

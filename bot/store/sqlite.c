@@ -247,8 +247,14 @@ static const MbDriver driver = {
 static bool set_up(MbDatabase *database, MbSqlSetup *setup, GError **error)
 {
     MbSql *sql = begin(database, true);
-    bool may_be_used = setup(sql, database->name, error);
-    return end(sql, may_be_used ? error : NULL) && may_be_used;
+    g_autoptr(GError) refusal = NULL;
+    bool may_be_used = setup(sql, database->name, &refusal);
+    /* A refusal may only follow from a statement that failed. */
+    if (!end(sql, error))
+        return false;
+    if (!may_be_used)
+        g_propagate_error(error, g_steal_pointer(&refusal));
+    return may_be_used;
 }
 
 MbDatabase *mb_sqlite_open(const char *path, MbSqlSetup *setup, GError **error)

@@ -26,6 +26,11 @@ static bool lapse_leases(MbStore *store, GError **error)
     return mb_sql_end(sql, error);
 }
 
+static MbSqlSetup *choose_setup(unsigned use)
+{
+    return use & MB_STORE_MAKE ? mb_schema_migrate : mb_schema_migrate_existing;
+}
+
 static bool open_file(MbStore *store, const char *path, unsigned use, GError **error)
 {
     if (!(use & MB_STORE_MAKE) && access(path, R_OK | W_OK) != 0)
@@ -39,7 +44,7 @@ static bool open_file(MbStore *store, const char *path, unsigned use, GError **e
                        directory, g_strerror(errno));
     if ((use & (MB_STORE_ALONE | MB_STORE_SERVER)) && !lock_out_other_servers(store, path, error))
         return false;
-    store->database = mb_sqlite_open(path, mb_schema_migrate, error);
+    store->database = mb_sqlite_open(path, choose_setup(use), error);
     return store->database && (!(use & MB_STORE_SERVER) || lapse_leases(store, error));
 }
 
@@ -57,15 +62,17 @@ static bool check_no_replica(MbStore *store, GError **error)
 
 static bool open_url(MbStore *store, const char *url, unsigned use, GError **error)
 {
-    MbSqlSetup *setup = use & MB_STORE_MAKE ? mb_schema_migrate : mb_schema_migrate_existing;
-    store->database = mb_postgres_open(url, setup, use & MB_STORE_SERVER, error);
+    store->database = mb_postgres_open(url, choose_setup(use), use & MB_STORE_SERVER, error);
     return store->database && (!(use & MB_STORE_ALONE) || check_no_replica(store, error));
 }
 
-/* A mistyped URL must not pass for a file: messages would quote it, with its password. */
+/* A mistyped URL must not pass for a file: messages would quote its password, and each replica would make its own. */
 static bool is_url(const char *location)
 {
-    return g_regex_match_simple("://|^\\W*postgres(ql)?:|password\\s*=", location, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+    static const char pattern[] = "://|^\\W*postgres(ql)?:|password\\s*="
+                                  "|^[^/]+@.*/|^[^/]*:.*@"                               /* without its scheme */
+                                  "|^\\W*(host|hostaddr|port|dbname|user|service)\\s*="; /* libpq's other form */
+    return g_regex_match_simple(pattern, location, G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
 MbStore *mb_store_open_for(const char *location, unsigned use, GError **error)

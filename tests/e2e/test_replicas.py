@@ -5,6 +5,7 @@ import http.client
 import os
 import random
 import signal
+import sqlite3
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -121,6 +122,9 @@ def test_a_store_is_carried_over_whole_or_not_at_all(github, server, postgres, d
     postgres.query(database, "ALTER TABLE audit ADD CONSTRAINT refusal CHECK (false)")
     assert server.bot.run("store", "copy", file).code == 3
     postgres.query(database, "ALTER TABLE audit DROP CONSTRAINT refusal")
+    # The limit that is meant for a stalled replica would end a slow copy.
+    postgres.query(database, "ALTER TABLE audit ADD CHECK "
+                             "(current_setting('idle_in_transaction_session_timeout') = '0')")
     run = server.bot.run("store", "copy", file, "--json")
 
     assert (run.code, run.json["rows"]) == (0, rows) and "s3cr3t" not in run.stdout + run.stderr
@@ -143,11 +147,29 @@ def test_a_wrong_address_is_explained_without_its_password(server, postgres, dat
         ("jobs", url.replace("s3cr3t", "s3cr3t%zz"), "percent-encode"),
         ("jobs", url.replace("postgresql", "mysql"), "neither a file nor a URL"),
         ("jobs", f"host={postgres.directory} password=s3cr3t", "neither a file nor a URL"),
+        ("jobs", f"host={postgres.directory} dbname={database}", "neither a file nor a URL"),
+        ("jobs", url.removeprefix("postgresql://"), "neither a file nor a URL"),
+        ("jobs", postgres.url(database, "").removeprefix("postgresql://"), "neither a file nor a URL"),
+        ("jobs", postgres.url(database, "") + "&password=s3cr3t", "neither a file nor a URL"),
+        ("serve", url + "?options=-cdefault_transaction_read_only%3Don", "read-only"),
     ]:
         run = server.bot.run(command, env={"MERGEBOT_STORE": store})
         assert run.code in (2, 3) and says in run.stderr and "s3cr3t" not in run.stderr
     run = server.bot.run("store", "copy", url)
     assert run.code == 2 and "PGPASSWORD" in run.stderr and "s3cr3t" not in run.stderr
+    server.env |= {"MERGEBOT_STORE": "", "MERGEBOT_STORE_FILE": str(postgres.directory / "password")}
+    run = server.bot.run("jobs")
+    assert run.code == 2 and "holds no URL" in run.stderr and "s3cr3t" not in run.stderr
+
+
+def test_a_database_of_another_program_is_not_taken_for_a_store(server, tmp_path):
+    with contextlib.closing(sqlite3.connect(tmp_path / "other.db")) as other:
+        other.execute("CREATE TABLE theirs (id)")
+
+        run = server.bot.run("store", "copy", str(tmp_path / "other.db"))
+
+        assert run.code == 2 and "no server has used that database" in run.stderr
+        assert other.execute("SELECT name FROM sqlite_master").fetchall() == [("theirs",)]
 
 
 def assert_in_step_once(repo, hosted, source, target):
