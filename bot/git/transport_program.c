@@ -73,13 +73,15 @@ static GStrv command_line(const MbAddress *address, const char *service)
     return (GStrv)g_ptr_array_free(argv, false);
 }
 
-/* Ours, without the tokens, and without what would point git at another repository when we run inside a hook. */
+/* Ours, without the secrets, and without what would point git at another repository when we run inside a hook. */
 static GStrv environment(void)
 {
-    g_auto(GStrv) dropped = g_strsplit("GH_TOKEN GITHUB_TOKEN GIT_DIR GIT_COMMON_DIR GIT_WORK_TREE GIT_INDEX_FILE "
-                                       "GIT_OBJECT_DIRECTORY GIT_ALTERNATE_OBJECT_DIRECTORIES GIT_QUARANTINE_PATH "
-                                       "GIT_NAMESPACE GIT_PROTOCOL GIT_CONFIG GIT_CONFIG_PARAMETERS",
-                                       " ", 0);
+    g_auto(GStrv) dropped =
+        g_strsplit("GH_TOKEN GITHUB_TOKEN PGPASSWORD MERGEBOT_STORE MERGEBOT_WEBHOOK_SECRET "
+                   "MERGEBOT_WEBHOOK_SECRET_OLD GIT_DIR GIT_COMMON_DIR GIT_WORK_TREE GIT_INDEX_FILE "
+                   "GIT_OBJECT_DIRECTORY GIT_ALTERNATE_OBJECT_DIRECTORIES GIT_QUARANTINE_PATH "
+                   "GIT_NAMESPACE GIT_PROTOCOL GIT_CONFIG GIT_CONFIG_PARAMETERS",
+                   " ", 0);
     GStrv variables = g_get_environ();
     for (char **name = dropped; *name; name++)
         variables = g_environ_unsetenv(variables, *name);

@@ -234,6 +234,15 @@ class TestSsh:
         assert_failed(forward(bot, "git@127.0.0.1:app.git", GIT_SSH=str(ssh)), "(publickey)", "ssh-add")
         assert ssh.with_suffix(".calls").read_text() == "\n"
 
+    def test_ssh_inherits_no_secret(self, bot, tmp_path):
+        ssh = script(tmp_path / "bin/ssh", 'env >"$0.env"; exit 255')
+        secrets = dict.fromkeys(["GH_TOKEN", "PGPASSWORD", "MERGEBOT_STORE", "MERGEBOT_WEBHOOK_SECRET"], "hidden")
+
+        forward(bot, "git@127.0.0.1:app.git", GIT_SSH=str(ssh), KEPT="shown", **secrets)
+
+        inherited = ssh.with_suffix(".env").read_text()
+        assert "KEPT=shown" in inherited and "hidden" not in inherited
+
     def test_a_silent_connection_is_made_again(self, bot, repo, ssh, tmp_path):
         once = script(tmp_path / "bin/once", f'mkdir "$0.called" && exec sleep 600; exec "{ssh}" "$@"')
 
