@@ -124,7 +124,7 @@ static char *spell(const Planner *self, MbNumber line)
 static char *spell_next(const Planner *self, MbNumber line, const char *declared)
 {
     const MbCutFacts *facts = self->facts;
-    if (self->has_suffix)
+    if (facts->wanted && self->has_suffix)
         return g_strdup(facts->wanted + (*facts->wanted == 'v' && !(declared && *declared == 'v')));
     if (!facts->wanted && is_line(self, number_of(facts->recorded), line))
         return g_strdup(facts->recorded);
