@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "rules/pattern.h"
+#include "rules/versions/scheme_private.h"
 
 #define EXAMPLES "as in jax>=0.3.15, cmake==3.30.0 or transformers==4.52.*"
 
@@ -58,6 +59,8 @@ static bool read_clause(MbFamily family, const char *clause, MbBanSpan *span)
     g_autofree char *op = mb_match_group(match, "op");
     g_autofree char *series = mb_match_group(match, "series");
     g_autofree char *version = mb_match_group(match, "version");
+    if (strlen(series ? series : version) >= MB_LONGEST_VERSION) /* the end of a series may be a digit longer */
+        return false;
     bool sets_low = *op != '<';
     bool sets_high = *op != '>';
     if ((sets_low && span->low) || (sets_high && span->high) ||
@@ -89,7 +92,7 @@ static bool is_empty(const MbBanSpan *span)
 {
     if (!span->low || !span->high)
         return !span->low && !span->high;
-    int order = mb_version_compare(MB_SCHEME_MAVEN, span->low, span->high); /* it takes any text */
+    int order = mb_version_compare(MB_SCHEME_MAVEN, span->low, span->high); /* it takes any spelling */
     return order > 0 || (order == 0 && !(span->has_low && span->has_high));
 }
 

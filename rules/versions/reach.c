@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "rules/pattern.h"
+#include "rules/versions/scheme_private.h"
 
 #define DIGITS "0123456789"
 #define OPERATORS "<>=!~^"
@@ -129,8 +130,10 @@ static void add_trials(GPtrArray *trials, const char *version)
 
 bool mb_range_reach(MbDialect dialect, const char *range, const MbBanSpan *span, MbReach *reach, GError **error)
 {
-    if (strlen(range) > RANGE_LIMIT)
-        return mb_fail(error, MB_ERROR_CONFIG, "the range is longer than %d characters", RANGE_LIMIT);
+    /* Any part of a Maven range, or all of it, may come to be compared as a version. */
+    size_t limit = dialect == MB_DIALECT_MAVEN ? (size_t)MB_LONGEST_VERSION : (size_t)RANGE_LIMIT;
+    if (strlen(range) > limit)
+        return mb_fail(error, MB_ERROR_CONFIG, "the range is longer than %zu characters", limit);
     g_autoptr(GPtrArray) trials = g_ptr_array_new_with_free_func(g_free);
     g_auto(GStrv) words = g_strsplit_set(range, OPERATORS ", \t|[]()", -1);
     for (char **word = words; *word; word++)

@@ -89,11 +89,34 @@ TEST(a_ban_is_tidied_or_refused)
     }
 }
 
+TEST(a_version_that_is_too_long_to_compare_is_refused)
+{
+    static const char *const texts[][2] = {
+        { "g:a>=LONG,<2", NULL },
+        { "a==LONG.*", NULL },
+        { "g:a>=2", "LONG" },
+        { "g:a>=2", "[1,LONG)" },
+    };
+    g_autoptr(GString) version = g_string_new("1");
+    while (version->len <= 1024)
+        g_string_append(version, ".1");
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
+        g_autofree char *text = substitute(texts[i][0], "LONG", version->str);
+        g_autofree char *range = texts[i][1] ? substitute(texts[i][1], "LONG", version->str) : NULL;
+        g_autoptr(GError) error = NULL;
+        g_autoptr(MbBan) ban = mb_ban_parse(text, &error);
+        if (range)
+            assert_null(mb_ban_exclude(ban, MB_DIALECT_MAVEN, range, &error));
+        assert_true(g_error_matches(error, MB_ERROR, MB_ERROR_CONFIG));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_range_gets_the_smallest_edit_once),
         cmocka_unit_test(a_ban_is_tidied_or_refused),
+        cmocka_unit_test(a_version_that_is_too_long_to_compare_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
