@@ -36,7 +36,7 @@ char *mb_constraints_set(const char *text, const char *package, const char *rang
     }
     if (!range)
         return g_strdup(text);
-    if (*body && !g_str_has_suffix(body, "\n"))
+    if (*body && !g_str_has_suffix(body, "\n") && !g_str_has_suffix(body, "\r"))
         return g_strconcat(text, newline, entry, NULL);
     return g_strconcat(text, entry, newline, NULL);
 }

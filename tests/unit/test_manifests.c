@@ -307,6 +307,7 @@ TEST(an_added_constraint_or_override_leaves_no_trace)
                           "demo<2  # added by mergebot\n" },
         { "demo>1\r\n", "demo>1\r\ndemo<2  # added by mergebot\r\n" },
         { "a", "a\ndemo<2  # added by mergebot" },
+        { "a\r", "a\rdemo<2  # added by mergebot\n" },
         { "{}", "{\"overrides\": { \"demo\": \"<2\" }}" },
         { "{\r\n\t\"a\": 1\r\n}", "{\r\n\t\"a\": 1,\r\n\t\"overrides\": {\r\n\t\t\"demo\": \"<2\"\r\n\t}\r\n}" },
         { "{\"overrides\": { }}", "{\"overrides\": {\"demo\": \"<2\" }}" },
