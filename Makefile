@@ -1,4 +1,4 @@
-# Builds build/mergebot. The other targets: demo, test, lint, format, bench, install, uninstall, deb, clean.
+# Builds build/mergebot. The other targets: demo, test, lint, format, bench, fuzz, install, uninstall, deb, clean.
 
 VERSION := 0.1.0
 PREFIX ?= /usr/local
@@ -29,12 +29,14 @@ MAIN := bot/cli/main.c
 SOURCES := $(filter-out $(MAIN),$(call find,$(wildcard bot rules webhooks),*.c))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 BENCH_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
+FUZZ_TARGETS ?= $(sort $(patsubst tests/fuzz/%.c,%,$(wildcard tests/fuzz/*.c)))
+FUZZERS := $(FUZZ_TARGETS:%=$(BUILD)/tests/fuzz/%)
 C_FILES := $(call find,$(wildcard bot rules webhooks tests),*.[ch])
 OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter %.c,$(C_FILES)))
 OPENAPI := build/github-openapi.json
 WEBHOOK_EXAMPLES := build/webhook-examples.json
 
-.PHONY: all demo test check unit lint tidy format bench install uninstall deb clean
+.PHONY: all demo test check unit lint tidy format bench fuzz fuzzers install uninstall deb clean
 .SECONDARY: $(OBJECTS)
 .DELETE_ON_ERROR:
 
@@ -111,6 +113,23 @@ format:
 
 bench: $(BUILD)/mergebot $(BENCH_TOOLS)
 	@for bench in tests/bench/bench_*.py; do PYTHONPATH=tests $(PYTHON) $$bench $(BUILD) || exit 1; done
+
+FUZZ_CC ?= clang
+FUZZ_SECONDS ?= 300
+fuzz:
+	@deploy/packages.sh install build fuzz
+	@$(MAKE) --no-print-directory -j$(JOBS) fuzzers BUILD=$(BUILD)/fuzz CC='$(FUZZ_CC)' \
+		CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link'
+	@tests/fuzz/run.sh $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
+
+fuzzers: $(FUZZERS)
+
+$(BUILD)/libparsers.a: $(patsubst %.c,$(BUILD)/%.o,$(filter-out bot/%,$(SOURCES)))
+	@rm -f $@
+	@$(AR) qcs $@ $^
+
+$(FUZZERS): %: %.o $(BUILD)/libparsers.a
+	@$(CC) $(CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(LIBS)
 
 SHARE := $(DESTDIR)$(PREFIX)/share
 UNITS := mergebot.service mergebot-sweep@.service mergebot-sweep@.timer

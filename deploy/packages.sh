@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs or lists the system packages that mergebot needs.
-#   packages.sh install|list GROUP...      groups: build, test, lint, deb
+#   packages.sh install|list GROUP...      groups: build, test, lint, fuzz, deb
 set -eu
 
 packages_of() {
@@ -15,8 +15,9 @@ packages_of() {
             chromium python3-pip zstd openssh-client gnupg postgresql zsh groff-base systemd
         ;;
     lint) echo clang-format clang-tidy shellcheck flake8 mypy ;;
+    fuzz) echo clang libclang-rt-dev llvm ;;
     deb) echo debhelper ;;
-    *) echo "packages.sh: there is no group '$1'; use build, test, lint or deb" >&2 && exit 2 ;;
+    *) echo "packages.sh: there is no group '$1'; use build, test, lint, fuzz or deb" >&2 && exit 2 ;;
     esac
 }
 
