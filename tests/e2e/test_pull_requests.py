@@ -285,6 +285,7 @@ def test_a_repair_that_brings_a_newer_branch_is_left_to_a_person(origin, clash, 
 
     assert (run.result["status"], origin.tip(TARGET)) == ("proposed", clash[0])
     assert "newer branch-26.02" in run.result["reason"]
+    assert hosted_bot.forward(SOURCE).result == run.result  # the warning outlasts the run that found it
 
 
 def test_a_repair_does_not_bring_back_a_commit_dropped_from_the_source(origin, clash, hosted_bot):

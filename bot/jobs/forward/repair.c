@@ -65,9 +65,13 @@ bool mb_attempt_follow_people(MbAttempt *attempt, const MbPlan *plan, GHashTable
 {
     MbRepo *repo = attempt->project->repo;
     MbTip head = { attempt->proposal->head, attempt->proposal->head_tip };
-    if (!attempt->proposal->hold && !mb_swallow_check_head(attempt->project, head.tip, attempt->source, attempt->target,
-                                                           &attempt->proposal->hold, error))
+    char *swallowed = NULL;
+    if (!mb_swallow_check_head(attempt->project, head.tip, attempt->source, attempt->target, &swallowed, error))
         return false;
+    if (swallowed) { /* whoever reviews it needs this warning, whatever else holds it */
+        g_free(attempt->proposal->hold);
+        attempt->proposal->hold = swallowed;
+    }
     hold_for_requests(attempt->proposal, plan->requests);
     bool has_source = false;
     if (!mb_history_contains(repo, head.tip, attempt->source.tip, &has_source, error))
