@@ -1,5 +1,6 @@
 """The git commands that the stand-in runs on a bare repository."""
 
+import contextlib
 import os
 import subprocess
 from pathlib import Path
@@ -40,12 +41,23 @@ class GitDir:
         return self._answers[args]
 
     def branches(self) -> dict[str, str]:
-        lines = self._run("for-each-ref", "--format=%(refname:strip=2) %(objectname)", "refs/heads")
-        return dict(line.split(" ") for line in lines.split("\n") if line)
+        return {ref.removeprefix("refs/heads/"): tip for ref, tip in self._list_refs("refs/heads").items()}
 
     def refs(self) -> dict[str, str]:
         """Branches and tags, by full name."""
-        lines = self._run("for-each-ref", "--format=%(refname) %(objectname)", "refs/heads", "refs/tags")
+        return self._list_refs("refs/heads", "refs/tags")
+
+    def _list_refs(self, *folders: str) -> dict[str, str]:
+        """Nearly every request needs them, so git is started only where they are not all files of their own."""
+        refs = {}
+        for parent, _, names in (found for folder in folders for found in os.walk(self.path / folder)):
+            for file in (Path(parent, name) for name in names if not name.endswith(".lock")):
+                with contextlib.suppress(OSError):  # it has just been deleted
+                    refs[os.fsencode(file.relative_to(self.path)).decode(errors="replace")] = file.read_text().strip()
+        is_packed = any((self.path / name).exists() for name in ("packed-refs", "reftable"))
+        if not is_packed and all(tip.isalnum() for tip in refs.values()):
+            return dict(sorted(refs.items()))
+        lines = self._run("for-each-ref", "--format=%(refname) %(objectname)", *folders)
         return dict(line.split(" ") for line in lines.split("\n") if line)
 
     def find_commit(self, name: str) -> str | None:
