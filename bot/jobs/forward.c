@@ -3,13 +3,10 @@
 
 #include "bot/git/history.h"
 #include "bot/jobs/forward/attempt.h"
+#include "bot/jobs/heads.h"
 #include "bot/jobs/labelled.h"
+#include "bot/jobs/retry.h"
 #include "bot/jobs/swallow.h"
-#include "bot/sys/log.h"
-
-enum {
-    ATTEMPT_LIMIT = 8
-};
 
 static void attempt_clear(MbAttempt *self)
 {
@@ -17,16 +14,9 @@ static void attempt_clear(MbAttempt *self)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MbAttempt, attempt_clear)
 
-static bool read_tip(MbRepo *repo, MbTip *side, GError **error)
-{
-    if (!mb_oid_is_set(side->tip) && !mb_repo_branch_tip(repo, side->name, &side->tip, error))
-        return false;
-    return mb_oid_is_set(side->tip) || mb_fail(error, MB_ERROR_GIT, "branch '%s' has just been deleted", side->name);
-}
-
 static bool observe_proposal(MbAttempt *self, bool expects_none, GError **error)
 {
-    g_autofree char *head = mb_attempt_branch(self, "forward");
+    g_autofree char *head = mb_head_of_hop(MB_FORWARD_PREFIX, self->source.name, self->target.name);
     g_autofree char *comment = mb_attempt_fill(self, self->project->config->forward.comment);
     const MbProposalQuery query = {
         head, self->target.name, self->target.tip, self->source.tip, comment, expects_none
@@ -40,7 +30,9 @@ static bool attempt(MbAttempt *self, bool allow_newer, GError **error)
     MbRepo *repo = self->project->repo;
     bool pushes = self->project->config->forward.via == MB_VIA_PUSH;
     bool has_arrived = false;
-    if (!read_tip(repo, &self->source, error) || !read_tip(repo, &self->target, error) ||
+    if ((!mb_oid_is_set(self->source.tip) &&
+         !mb_project_read_tip(self->project, self->source.name, &self->source.tip, error)) ||
+        !mb_project_read_tip(self->project, self->target.name, &self->target.tip, error) ||
         !mb_history_contains(repo, self->target.tip, self->source.tip, &has_arrived, error))
         return false;
     if (has_arrived) {
@@ -81,27 +73,17 @@ static bool follow_up(MbAttempt *self, GError **error)
 /* @planned_tip stands in for the source's tip in a dry run, in which the hop before has moved no branch. */
 static MbResult *take_hop(MbProject *project, const MbHop *hop, MbOid planned_tip, bool allow_newer)
 {
-    for (int attempts = 1;; attempts++) {
+    for (MbRetry retry = { .project = project };;) {
         g_autoptr(MbResult) result = mb_result_new(hop->source, hop->target);
         g_auto(MbAttempt) forward = { .project = project,
                                       .hop = hop,
                                       .source = { hop->source, planned_tip },
                                       .target = { .name = hop->target },
                                       .result = result };
-        g_autoptr(GError) error = NULL;
-        if (attempt(&forward, allow_newer, &error) && follow_up(&forward, &error) &&
-            result->status == MB_STATUS_AGAIN) {
-            mb_log(MB_LOG_DEBUG, "%s: looking again", result->reason);
-            if (attempts == ATTEMPT_LIMIT)
-                mb_fail(&error, MB_ERROR_GIT, "%s; gave up after %d tries, so run again", result->reason, attempts);
-            else if (mb_remote_fetch(project->remote, &error))
-                continue;
-        }
-        if (error) {
-            mb_result_set_failure(result, error);
-            mb_remote_note_failure(project->remote, error);
-        }
-        return g_steal_pointer(&result);
+        if (attempt(&forward, allow_newer, &retry.error))
+            follow_up(&forward, &retry.error);
+        if (!mb_retry_again(&retry, result))
+            return g_steal_pointer(&result);
     }
 }
 
@@ -133,8 +115,7 @@ MbResult *mb_forward_hop(MbProject *project, const MbHop *hop)
 
 bool mb_forward_is_under_way(MbRepo *repo, const MbHop *hop, bool *is_under_way, GError **error)
 {
-    const MbAttempt names = { .source = { .name = hop->source }, .target = { .name = hop->target } };
-    g_autofree char *head = mb_attempt_branch(&names, "forward");
+    g_autofree char *head = mb_head_of_hop(MB_FORWARD_PREFIX, hop->source, hop->target);
     MbOid tip;
     if (!mb_repo_branch_tip(repo, head, &tip, error))
         return false;

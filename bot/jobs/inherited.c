@@ -2,7 +2,7 @@
 #include "bot/jobs/inherited.h"
 
 #include "bot/git/history.h"
-#include "bot/jobs/gate/update.h"
+#include "bot/jobs/heads.h"
 #include "bot/sys/log.h"
 #include "rules/pattern.h"
 
@@ -22,14 +22,15 @@ static bool sounds_like_repair(const MbPull *pull)
 {
     static MbPattern *words;
     mb_pattern_builtin(&words, "(?i)(?<![a-z])(?:merge|forward|conflicts?)(?![a-z])", MB_PATTERN_SEARCH);
-    return !mb_pull_is_bots(pull, "") && (mb_pattern_test(words, pull->head) || mb_pattern_test(words, pull->title));
+    return !mb_pull_has_head(pull, MB_BOT_BRANCH_PREFIX) &&
+           (mb_pattern_test(words, pull->head) || mb_pattern_test(words, pull->title));
 }
 
 /* Whether @pull has commits of the source that the target lacks. */
 static bool carries_source(const MbProposal *proposal, const MbPull *pull, MbOid source_tip, GError **error)
 {
     MbRepo *repo = proposal->project->repo;
-    if (!mb_fetch_pull(proposal->project, pull, error))
+    if (!mb_project_fetch_pull(proposal->project, pull, error))
         return false;
     g_autoptr(GArray) shared = mb_history_merge_bases(repo, pull->head_commit, source_tip, error);
     bool has_arrived = true;

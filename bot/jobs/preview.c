@@ -3,6 +3,7 @@
 
 #include "bot/git/history.h"
 #include "bot/git/tree.h"
+#include "bot/jobs/heads.h"
 #include "bot/jobs/plan.h"
 #include "rules/chain/route.h"
 #include "rules/text.h"
@@ -133,7 +134,7 @@ bool mb_preview(MbProject *project, const MbChain *chain, const MbPull *pull, ch
         return true;
     /* Where the status can fail it may be required, and then its absence would block. */
     if (!route || route->hops->len == 0 || ((const MbLink *)chain->links->pdata[link])->state == MB_STATE_CLOSED ||
-        g_str_has_prefix(pull->head, MB_BOT_BRANCH_PREFIX "forward/"))
+        g_str_has_prefix(pull->head, MB_FORWARD_PREFIX))
         return project->config->forward.preview != MB_PREVIEW_FAIL ||
                mb_forge_set_status(project->forge, pull->head_commit, CONTEXT, MB_MARK_SUCCESS, "Nothing to foresee",
                                    error);

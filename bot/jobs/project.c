@@ -170,3 +170,15 @@ bool mb_project_push(MbProject *project, const char *branch, MbOid expected, MbO
     mb_remote_foresee_push(project->remote, branch, push);
     return true;
 }
+
+bool mb_project_read_tip(MbProject *project, const char *branch, MbOid *tip, GError **error)
+{
+    return mb_repo_branch_tip(project->repo, branch, tip, error) &&
+           (mb_oid_is_set(*tip) || mb_fail(error, MB_ERROR_GIT, "branch '%s' has just been deleted", branch));
+}
+
+bool mb_project_fetch_pull(MbProject *project, const MbPull *pull, GError **error)
+{
+    g_autofree char *ref = g_strdup_printf("refs/pull/%" G_GINT64_FORMAT "/head", pull->number);
+    return mb_remote_fetch_commit(project->remote, ref, pull->head_commit, error);
+}

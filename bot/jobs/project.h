@@ -52,6 +52,12 @@ extern const char *const mb_project_config_paths[];
 /* Stores the configuration file that a tree has; its mode is MB_MODE_ABSENT if there is none. */
 bool mb_project_find_config(MbRepo *repo, MbOid treeish, const char **path, MbEntry *entry, GError **error);
 
+/* Stores the tip of a branch that the job has seen before. Fails if it is gone. */
+bool mb_project_read_tip(MbProject *project, const char *branch, MbOid *tip, GError **error);
+
+/* Makes sure that the repository has the pull request's head commit. */
+bool mb_project_fetch_pull(MbProject *project, const MbPull *pull, GError **error);
+
 /* Returns "Name <address>" of the bot, as its commits have them. */
 char *mb_project_describe_author(void);
 

@@ -4,6 +4,7 @@
 #include "bot/forge/missing_pull.h"
 #include "bot/git/history.h"
 #include "bot/git/merge.h"
+#include "bot/jobs/heads.h"
 #include "rules/revert/message.h"
 
 #define NUMBER "#%" G_GINT64_FORMAT

@@ -3,8 +3,6 @@
 
 #include "bot/jobs/project.h"
 
-#define MB_FORWARD_PREFIX MB_BOT_BRANCH_PREFIX "forward/"
-
 /* A change as it was merged: one commit, a merge with all that it brought, or the commits of a rebased pull request. */
 typedef struct {
     MbOid before;     /* it is the difference between this commit and @last; for a root commit, an empty one */

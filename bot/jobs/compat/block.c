@@ -2,11 +2,8 @@
 #include "bot/jobs/compat/block.h"
 
 #include "bot/jobs/compat/past.h"
+#include "bot/jobs/retry.h"
 #include "rules/compat/impose.h"
-
-enum {
-    ATTEMPT_LIMIT = 5
-};
 
 #define BLOCK_HEADS "block"
 
@@ -27,35 +24,27 @@ static bool is_default(const Job *job, MbTip branch)
     return g_strcmp0(branch.name, job->project->default_branch) == 0;
 }
 
+static bool try_branch(const Job *job, const char *name, MbResult *result, GError **error)
+{
+    MbTip branch = { .name = name };
+    if (!mb_repo_branch_tip(job->project->repo, name, &branch.tip, error))
+        return false;
+    if (!mb_oid_is_set(branch.tip))
+        return mb_result_set(result, MB_STATUS_UP_TO_DATE, MB_NO_OID, "the branch has been deleted");
+    return job->act(job, branch, result, error);
+}
+
 static MbResult *visit(const Job *job, const char *name)
 {
-    MbProject *project = job->project;
-    MbResult *result = mb_result_new(job->subject, name);
-    g_autoptr(GError) error = NULL;
-    for (int attempt = 1; !error; attempt++) {
-        MbTip branch = { .name = name };
-        if (!mb_repo_branch_tip(project->repo, name, &branch.tip, &error))
-            break;
-        if (!mb_oid_is_set(branch.tip))
-            mb_result_set(result, MB_STATUS_UP_TO_DATE, MB_NO_OID, "the branch has been deleted");
-        else if (!job->act(job, branch, result, &error))
-            break;
-        if (result->status != MB_STATUS_AGAIN)
-            break;
-        if (attempt == ATTEMPT_LIMIT)
-            mb_fail(&error, MB_ERROR_GIT, "%s; gave up after %d tries, so run again", result->reason, attempt);
-        else
-            mb_remote_fetch(project->remote, &error);
+    for (MbRetry retry = { .project = job->project };;) {
+        g_autoptr(MbResult) result = mb_result_new(job->subject, name);
+        try_branch(job, name, result, &retry.error);
+        if (mb_retry_again(&retry, result))
+            continue;
+        if (job->project->dry_run)
+            result->commit = MB_NO_OID;
+        return g_steal_pointer(&result);
     }
-    if (error) {
-        mb_result_set(result, MB_STATUS_FAILED, MB_NO_OID, "%s", error->message);
-        result->fault = (MbErrorCode)error->code;
-        result->retry_time = mb_error_retry_time(error);
-        mb_remote_note_failure(project->remote, error);
-    }
-    if (project->dry_run)
-        result->commit = MB_NO_OID;
-    return result;
 }
 
 static GPtrArray *visit_all(Job job, const GPtrArray *branches, MbBlockOptions options)

@@ -2,9 +2,7 @@
  * get whatever room compat.limit leaves; then the dashboard. */
 #include "bot/jobs/compat/sweeping.h"
 
-enum {
-    ATTEMPT_LIMIT = 8
-};
+#include "bot/jobs/retry.h"
 
 void mb_sweep_report_clear(MbSweepReport *report)
 {
@@ -42,34 +40,20 @@ static bool observe(MbSweep *sweep, GError **error)
     return sweep->open && mb_sweep_find_rules(sweep, error);
 }
 
-static bool read_tip(const MbSweep *sweep, MbTip *branch, GError **error)
-{
-    return mb_repo_branch_tip(sweep->project->repo, branch->name, &branch->tip, error) &&
-           (mb_oid_is_set(branch->tip) ||
-            mb_fail(error, MB_ERROR_GIT, "branch '%s' has just been deleted", branch->name));
-}
-
 /* Takes @step to its end, and reports the result unless it is no news. Returns whether it has landed. */
 static bool take(MbSweep *sweep, const char *source, const char *name, MbSweepStep *step, const void *data)
 {
     g_autoptr(MbResult) result = NULL;
-    g_autoptr(GError) error = NULL;
-    for (int attempts = 1; !error && (!result || result->status == MB_STATUS_AGAIN); attempts++) {
+    MbRetry retry = { .project = sweep->project };
+    do {
         MbTip branch = { .name = name };
-        g_clear_pointer(&result, mb_result_free);
+        mb_result_free(result);
         result = mb_result_new(source, name);
-        if (attempts > ATTEMPT_LIMIT)
-            mb_fail(&error, MB_ERROR_GIT, "branches keep moving; gave up after %d tries, so run again", ATTEMPT_LIMIT);
-        else if ((attempts == 1 || mb_remote_fetch(sweep->project->remote, &error)) && read_tip(sweep, &branch, &error))
-            step(sweep, branch, data, result, &error);
-    }
-    if (error) {
-        mb_result_set(result, MB_STATUS_FAILED, MB_NO_OID, "%s", error->message);
-        result->fault = (MbErrorCode)error->code;
-        result->retry_time = mb_error_retry_time(error);
-        mb_remote_note_failure(sweep->project->remote, error);
+        if (mb_project_read_tip(sweep->project, name, &branch.tip, &retry.error))
+            step(sweep, branch, data, result, &retry.error);
+    } while (mb_retry_again(&retry, result));
+    if (result->status == MB_STATUS_FAILED)
         sweep->has_unseen_probes = true;
-    }
     bool has_landed = mb_status_has_landed(result->status);
     if (result->status != MB_STATUS_UP_TO_DATE || result->pull_number || step == mb_sweep_apply_rules)
         g_ptr_array_add(sweep->report->results, g_steal_pointer(&result));
@@ -120,7 +104,7 @@ static bool judge_probes(MbSweep *sweep, GError **error)
             !sweep->project->dry_run && !take_up_eased_rules(sweep, error))
             return false;
     }
-    return read_tip(sweep, &home, error) && mb_sweep_drop_probes(sweep, home, error);
+    return mb_project_read_tip(sweep->project, home.name, &home.tip, error) && mb_sweep_drop_probes(sweep, home, error);
 }
 
 static bool keep_dashboard(MbSweep *sweep, GError **error)
@@ -130,7 +114,7 @@ static bool keep_dashboard(MbSweep *sweep, GError **error)
     bool sees_all = !sweep->options.branch && sweep->options.registries;
     if (!project->forge || project->dry_run || !sees_all || !home.name || !*project->config->compat.dashboard)
         return true;
-    if (read_tip(sweep, &home, error) && mb_sweep_keep_dashboard(sweep, home, error))
+    if (mb_project_read_tip(sweep->project, home.name, &home.tip, error) && mb_sweep_keep_dashboard(sweep, home, error))
         return true;
     g_prefix_error(error, "cannot keep the dashboard issue (compat.dashboard turns it off): ");
     return false;

@@ -4,6 +4,7 @@
 #include "bot/git/tree.h"
 #include "bot/jobs/change/flow.h"
 #include "bot/jobs/doctor/private.h"
+#include "bot/jobs/heads.h"
 #include "bot/jobs/survey.h"
 #include "bot/server/settings.h"
 #include "rules/doctor/hop.h"
@@ -121,7 +122,7 @@ static void check_hop(MbProject *project, const MbChain *chain, const MbAccess *
         check_plain_hop(project, hop, target->name, findings);
         return;
     }
-    g_autofree char *head = g_strdup_printf(MB_BOT_BRANCH_PREFIX "forward/%s-to-%s", source, target->name);
+    g_autofree char *head = mb_head_of_hop(MB_FORWARD_PREFIX, source, target->name);
     mb_hop_judge_head(head, mb_own_branches_read(project->forge, access->is_gitea, head), findings);
 
     MbBypass bypass = project->config->forward.bypass;

@@ -18,9 +18,6 @@ typedef struct {
 /* Returns @template with the hop's names and commits in it. */
 char *mb_attempt_fill(const MbAttempt *attempt, const char *template);
 
-/* Returns the name of the hop's `mergebot/…` branch of one @kind. */
-char *mb_attempt_branch(const MbAttempt *attempt, const char *kind);
-
 /* Lands or proposes @tree. @plan is NULL where the tree is people's work. */
 bool mb_attempt_offer(MbAttempt *attempt, MbOid tree, const MbPlan *plan, GError **error);
 

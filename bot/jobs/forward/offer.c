@@ -5,6 +5,7 @@
 #include "bot/git/tree.h"
 #include "bot/jobs/conflict_report.h"
 #include "bot/jobs/deliver.h"
+#include "bot/jobs/heads.h"
 #include "bot/jobs/inherited.h"
 #include "rules/resolve/report.h"
 #include "rules/template.h"
@@ -30,11 +31,6 @@ char *mb_attempt_fill(const MbAttempt *attempt, const char *template)
                                    attempt->target.tip.hex,
                                    NULL };
     return mb_template_fill(template, values);
-}
-
-char *mb_attempt_branch(const MbAttempt *attempt, const char *kind)
-{
-    return g_strdup_printf(MB_BOT_BRANCH_PREFIX "%s/%s-to-%s", kind, attempt->source.name, attempt->target.name);
 }
 
 static void add_paragraph(GString *text, const char *paragraph)
@@ -145,7 +141,7 @@ static bool observe_partial(MbAttempt *attempt, const char *branch, MbCommit **c
 
 bool mb_attempt_drop_partial(MbAttempt *attempt, GError **error)
 {
-    g_autofree char *branch = mb_attempt_branch(attempt, "partial");
+    g_autofree char *branch = mb_head_of_hop(MB_PARTIAL_PREFIX, attempt->source.name, attempt->target.name);
     g_autoptr(MbCommit) commit = NULL;
     g_auto(MbPush) push = { 0 };
     bool is_ours = false;
@@ -165,7 +161,7 @@ static bool push_partial(MbAttempt *attempt, const MbPlan *plan, MbOid *partial,
     if (resolution->settled->len + resolution->partly_settled->len + plan->notes->len == 0 || project->dry_run ||
         resolution->merge->doubt || !mb_oid_is_set(resolution->merge->tree))
         return true;
-    g_autofree char *branch = mb_attempt_branch(attempt, "partial");
+    g_autofree char *branch = mb_head_of_hop(MB_PARTIAL_PREFIX, attempt->source.name, attempt->target.name);
     g_autoptr(MbCommit) former = NULL;
     bool is_ours = false;
     MbOid tree;

@@ -5,6 +5,7 @@
 #include "bot/git/tree.h"
 #include "bot/jobs/deliver.h"
 #include "bot/jobs/forward/attempt.h"
+#include "bot/jobs/heads.h"
 #include "bot/jobs/learn.h"
 #include "rules/resolve/changelog.h"
 #include "rules/resolve/report.h"
@@ -123,7 +124,7 @@ bool mb_attempt_correct_stale(MbAttempt *attempt, MbOid target_tip, GError **err
     if (project->config->forward.stale == MB_STALE_OFF)
         return true;
     const MbTip target = { attempt->target.name, target_tip };
-    g_autofree char *head = mb_attempt_branch(attempt, "stale");
+    g_autofree char *head = mb_head_of_hop(MB_STALE_PREFIX, attempt->source.name, attempt->target.name);
     g_autoptr(MbVersions) versions = mb_learn_ends(project->repo, project->config, target, attempt->source, error);
     g_autoptr(GHashTable) suspects =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_hash_table_unref);

@@ -1,6 +1,7 @@
 /* The merge gate. */
 #include "bot/jobs/comment.h"
 #include "bot/jobs/gate/look.h"
+#include "bot/jobs/heads.h"
 #include "rules/marker.h"
 #include "rules/text.h"
 
@@ -178,7 +179,7 @@ static bool judge(MbLook *look, GPtrArray *lacks, GError **error)
             return false;
         return !memory->wish.asker || mb_look_end_wish(look, g_strdup(ending), error);
     }
-    if (mb_gate_memory_is_held(memory) && mb_pull_is_bots(pull, "") && !dequeue_own(look, error))
+    if (mb_gate_memory_is_held(memory) && mb_pull_has_head(pull, MB_BOT_BRANCH_PREFIX) && !dequeue_own(look, error))
         return false;
     return mb_look_review_wish(look, error) &&
            (!memory->wish.asker || (mb_look_save(look, error) && mb_repo_use_scratch(look->project->repo, error) &&
@@ -209,7 +210,8 @@ bool mb_gate_look(MbProject *project, const MbChain *chain, int64_t number, MbGa
     bool was_held = mb_gate_memory_is_held(memory);
     g_autoptr(GError) fault = NULL;
     if (run(&look, number, &fault)) {
-        look.outcome.wants_sync |= was_held && !mb_gate_memory_is_held(memory) && mb_pull_is_bots(look.pull, "");
+        look.outcome.wants_sync |=
+            was_held && !mb_gate_memory_is_held(memory) && mb_pull_has_head(look.pull, MB_BOT_BRANCH_PREFIX);
         *outcome = look.outcome;
         return true;
     }

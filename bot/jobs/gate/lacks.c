@@ -4,6 +4,7 @@
 #include "bot/git/merge.h"
 #include "bot/git/tree.h"
 #include "bot/jobs/gate/look.h"
+#include "bot/jobs/heads.h"
 #include "bot/jobs/survey.h"
 #include "rules/gate/verdict.h"
 #include "rules/text.h"
@@ -192,7 +193,7 @@ static bool weigh_direction(const MbLook *look, MbOid base, bool *is_forward, GP
     for (guint i = 0; i < commits->len; i++)
         g_hash_table_add(ids, ((MbCommit *)commits->pdata[i])->id.hex);
 
-    *is_forward = mb_pull_is_bots(look->pull, "forward/");
+    *is_forward = mb_pull_has_head(look->pull, MB_FORWARD_PREFIX);
     for (guint i = 0; i < look->chain->links->len; i++) {
         const MbLink *link = look->chain->links->pdata[i];
         if (g_str_equal(link->name, look->pull->base) || !shares_trail(link, ids))

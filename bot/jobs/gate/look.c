@@ -1,6 +1,7 @@
 /* One look at a pull request. */
 #include "bot/jobs/gate/look.h"
 
+#include "bot/jobs/heads.h"
 #include "rules/marker.h"
 
 void mb_look_clear(MbLook *look)
@@ -52,9 +53,9 @@ bool mb_look_note_writer(MbLook *look, const char *login, GPtrArray *writers, GE
 const char *mb_look_explain_unmergeable(const MbPull *pull)
 {
     MbStage stage = mb_marker_read(pull->body).stage;
-    if (mb_pull_is_bots(pull, "probe/"))
+    if (mb_pull_has_head(pull, MB_BOT_BRANCH_PREFIX "probe/"))
         return "This pull request only tries a release out, and is never merged.";
-    if (mb_pull_is_bots(pull, "forward/") && stage != MB_STAGE_PROPOSED && stage != MB_STAGE_UNMARKED)
+    if (mb_pull_has_head(pull, MB_FORWARD_PREFIX) && stage != MB_STAGE_PROPOSED && stage != MB_STAGE_UNMARKED)
         return "mergebot merges this forward by itself, once it has no conflict and the branch's rules are met.";
     return NULL;
 }
@@ -62,7 +63,8 @@ const char *mb_look_explain_unmergeable(const MbPull *pull)
 bool mb_look_save(const MbLook *look, GError **error)
 {
     const MbGateMemory *memory = look->memory;
-    bool waits = memory->wish.asker || (mb_gate_memory_is_held(memory) && mb_pull_is_bots(look->pull, ""));
+    bool waits =
+        memory->wish.asker || (mb_gate_memory_is_held(memory) && mb_pull_has_head(look->pull, MB_BOT_BRANCH_PREFIX));
     return look->hooks.save(look->hooks.data, memory,
                             waits && look->pull->state == MB_PULL_OPEN ? look->pull->head_commit : MB_NO_OID, error);
 }

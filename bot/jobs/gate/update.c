@@ -2,20 +2,9 @@
 #include "bot/jobs/gate/update.h"
 
 #include "bot/git/history.h"
+#include "bot/jobs/heads.h"
 #include "bot/jobs/survey.h"
 #include "rules/chain/names.h"
-
-bool mb_fetch_pull(MbProject *project, const MbPull *pull, GError **error)
-{
-    g_autofree char *ref = g_strdup_printf("refs/pull/%" G_GINT64_FORMAT "/head", pull->number);
-    return mb_remote_fetch_commit(project->remote, ref, pull->head_commit, error);
-}
-
-bool mb_pull_is_bots(const MbPull *pull, const char *kind)
-{
-    g_autofree char *prefix = g_strconcat(MB_BOT_BRANCH_PREFIX, kind, NULL);
-    return !pull->is_from_fork && g_str_has_prefix(pull->head, prefix);
-}
 
 static bool is_long_lived(const MbProject *project, const char *branch)
 {
@@ -33,14 +22,14 @@ static bool refuse(MbAnswer *answer, MbAnswerKind kind, const char *reason)
 
 bool mb_update_pull(MbProject *project, const MbPull *pull, MbAnswer *answer, GError **error)
 {
-    if (mb_pull_is_bots(pull, ""))
+    if (mb_pull_has_head(pull, MB_BOT_BRANCH_PREFIX))
         return refuse(answer, MB_ANSWER_IMPOSSIBLE, "mergebot rebuilds its own branches when they need it");
     if (!pull->is_from_fork && is_long_lived(project, pull->head))
         return refuse(answer, MB_ANSWER_IMPOSSIBLE,
                       "its head is a version branch or a trunk, which must not receive the base's commits");
     MbOid base;
     bool is_current = false;
-    if (!mb_fetch_pull(project, pull, error) || !mb_repo_branch_tip(project->repo, pull->base, &base, error) ||
+    if (!mb_project_fetch_pull(project, pull, error) || !mb_repo_branch_tip(project->repo, pull->base, &base, error) ||
         (mb_oid_is_set(base) && !mb_history_contains(project->repo, pull->head_commit, base, &is_current, error)))
         return false;
     if (is_current)

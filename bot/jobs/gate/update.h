@@ -8,9 +8,3 @@
  * MB_ANSWER_IMPOSSIBLE for a conflict, and for a head that is a version branch, a trunk or one of the bot's own.
  * The project needs its configuration. Safe to repeat. */
 bool mb_update_pull(MbProject *project, const MbPull *pull, MbAnswer *answer, GError **error);
-
-/* Makes sure that the project's repository has the pull request's head commit. */
-bool mb_fetch_pull(MbProject *project, const MbPull *pull, GError **error);
-
-/* Whether its head is a `mergebot/…` branch of this repository, whose name goes on with @kind ("forward/", or ""). */
-bool mb_pull_is_bots(const MbPull *pull, const char *kind);

@@ -2,6 +2,7 @@
 #include "bot/git/history.h"
 #include "bot/git/merge.h"
 #include "bot/jobs/gate/look.h"
+#include "bot/jobs/heads.h"
 #include "rules/gate/commands.h"
 #include "rules/text.h"
 
@@ -35,7 +36,7 @@ static bool take_up_label(MbLook *look, const char *label, const char *self, GEr
     if (!mb_look_read_right(look, deed->actor, &right, error))
         return false;
     memory->label_deed = deed->id;
-    bool is_bots_own = mb_pull_is_bots(look->pull, "") && g_ascii_strcasecmp(deed->actor, self) == 0;
+    bool is_bots_own = mb_pull_has_head(look->pull, MB_BOT_BRANCH_PREFIX) && g_ascii_strcasecmp(deed->actor, self) == 0;
     if (is_bots_own || mb_look_explain_unmergeable(look->pull) ||
         (memory->wish.asker && memory->wish.order >= deed->order))
         return true;
@@ -166,7 +167,7 @@ static bool test_wish(MbLook *look, const char *self, GError **error)
         return cancel(look, wish->asker, "that account no longer has write access", error);
 
     g_autoptr(GPtrArray) writers = g_ptr_array_new_with_free_func(g_free);
-    if (!await_record(look, error) || !mb_fetch_pull(look->project, pull, error) ||
+    if (!await_record(look, error) || !mb_project_fetch_pull(look->project, pull, error) ||
         !weigh_pushes(look, self, writers, error))
         return false;
     const MbConsentFacts facts = {

@@ -8,12 +8,12 @@
 
 #include "bot/forge/retarget.h"
 #include "bot/jobs/deliver.h"
+#include "bot/jobs/retry.h"
 #include "bot/jobs/tree_version.h"
 #include "rules/text.h"
 
 enum {
-    ATTEMPT_LIMIT = 8,
-    LEFT_SHOWN = 50,
+    LEFT_SHOWN = 50
 };
 
 static void edit_free(MbCutEdit *edit)
@@ -315,25 +315,17 @@ static MbResult *get_last_result(const MbCut *cut)
     return cut->results->len ? cut->results->pdata[cut->results->len - 1] : NULL;
 }
 
-static bool must_start_over(const MbCut *cut)
-{
-    return get_last_result(cut)->status == MB_STATUS_AGAIN;
-}
-
-static bool change_branches(MbCutting *self, GError **error)
+/* Fails before the first write. What goes wrong later is left in @retry, for the last result. */
+static bool change_branches(MbCutting *self, MbRetry *retry, GError **error)
 {
     const MbCutEdit *branch_edit = NULL;
     const MbCutEdit *trunk_edit = NULL;
     if (!check_options(self, error) || !check_review(self, error) || !rewrite_branch(self, &branch_edit, error) ||
         !rewrite_trunk(self, &trunk_edit, error))
         return false;
-    g_autoptr(GError) fault = NULL;
-    if (make_branch(self, branch_edit, &fault) && self->cut->plan->moves_trunk && !must_start_over(self->cut))
-        move_trunk(self, trunk_edit, &fault);
-    if (fault) {
-        mb_result_set_failure(get_last_result(self->cut), fault);
-        mb_remote_note_failure(self->project->remote, fault);
-    }
+    if (make_branch(self, branch_edit, &retry->error) && self->cut->plan->moves_trunk &&
+        get_last_result(self->cut)->status != MB_STATUS_AGAIN)
+        move_trunk(self, trunk_edit, &retry->error);
     return true;
 }
 
@@ -351,12 +343,11 @@ static void follow_up(MbCutting *self, GError **error)
 
 MbCut *mb_cut(MbProject *project, MbCutOptions options, GError **error)
 {
-    for (int attempts = 1; attempts <= ATTEMPT_LIMIT; attempts++) {
+    for (MbRetry retry = { .project = project };;) {
         g_auto(MbCutting) self = { .project = project, .options = options, .cut = cut_new() };
-        if ((attempts > 1 && !mb_remote_fetch(project->remote, error)) || !mb_cutting_observe(&self, error) ||
-            !change_branches(&self, error))
+        if (!mb_cutting_observe(&self, error) || !change_branches(&self, &retry, error))
             return NULL;
-        if (must_start_over(self.cut))
+        if (mb_retry_again(&retry, get_last_result(self.cut)))
             continue;
         if (get_last_result(self.cut)->status != MB_STATUS_FAILED)
             follow_up(&self, error);
@@ -364,6 +355,4 @@ MbCut *mb_cut(MbProject *project, MbCutOptions options, GError **error)
             ((MbResult *)self.cut->results->pdata[i])->commit = MB_NO_OID;
         return g_steal_pointer(&self.cut);
     }
-    mb_fail(error, MB_ERROR_GIT, "the branches keep moving; gave up after %d tries, so run again", ATTEMPT_LIMIT);
-    return NULL;
 }

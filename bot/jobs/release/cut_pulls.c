@@ -4,8 +4,9 @@
 #include "bot/forge/retarget.h"
 #include "bot/git/history.h"
 #include "bot/jobs/forward.h"
-#include "bot/jobs/forward/attempt.h"
 #include "bot/jobs/gate/hold.h"
+#include "bot/jobs/heads.h"
+#include "bot/jobs/proposal.h"
 #include "rules/text.h"
 
 /* Puts the new branch in its place, which a dry run could not learn from another survey. */
@@ -18,12 +19,6 @@ static void extend_chain(MbCutting *self)
     int place = mb_chain_find(self->chain, plan->source) + !plan->moves_trunk;
     mb_chain_append(self->chain, plan->branch, self->branch_tip, mb_survey_number(self->project->config, plan->branch));
     g_ptr_array_insert(links, place, g_ptr_array_steal_index(links, links->len - 1));
-}
-
-static char *name_head(const char *source, const char *target)
-{
-    const MbAttempt names = { .source = { .name = source }, .target = { .name = target } };
-    return mb_attempt_branch(&names, "forward");
 }
 
 /* Stores whether the head is free of commits that its old target has and the new branch lacks. */
@@ -59,7 +54,7 @@ static bool carry_over(MbCutting *self, const MbProposal *old, const MbLink *sou
                                         "Keep the hold on a forward that was redirected\n", &tip, error))
             return false;
     }
-    g_autofree char *head = name_head(source->name, self->cut->plan->branch);
+    g_autofree char *head = mb_head_of_hop(MB_FORWARD_PREFIX, source->name, self->cut->plan->branch);
     g_auto(MbPush) push = { 0 };
     if (!mb_project_push(project, head, MB_NO_OID, tip, &push, error))
         return false;
@@ -88,7 +83,7 @@ static char *write_farewell(const MbProposal *old, const MbResult *result, bool 
 static bool redirect(MbCutting *self, const MbHop *hop, const MbLink *source, const MbLink *former, GError **error)
 {
     MbProject *project = self->project;
-    g_autofree char *head = name_head(source->name, former->name);
+    g_autofree char *head = mb_head_of_hop(MB_FORWARD_PREFIX, source->name, former->name);
     const MbProposalQuery query = { head, former->name, former->tip, source->tip, "", true };
     g_autoptr(MbProposal) old = mb_proposal_observe(project, query, error);
     if (!old || !mb_oid_is_set(old->head_tip) || (project->forge && !old->pull))

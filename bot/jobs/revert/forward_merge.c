@@ -1,4 +1,5 @@
 /* Refuses to revert a forward merge as a whole. */
+#include "bot/jobs/heads.h"
 #include "bot/jobs/revert/private.h"
 #include "rules/chain/forwards.h"
 #include "rules/chain/messages.h"

@@ -1,11 +1,8 @@
 /* Takes a change out of the live branches that hold it, oldest first. */
 #include "bot/jobs/forward.h"
+#include "bot/jobs/retry.h"
 #include "bot/jobs/revert/private.h"
 #include "bot/sys/log.h"
-
-enum {
-    ATTEMPT_LIMIT = 8
-};
 
 static void revert_clear(MbRevert *revert)
 {
@@ -19,11 +16,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MbRevert, revert_clear)
 static bool look_again(const MbRevert *revert, MbRevertBranch *branch, GError **error)
 {
     MbProject *project = revert->project;
-    if (!mb_remote_fetch(project->remote, error) ||
-        !mb_repo_branch_tip(project->repo, branch->name, &branch->tip, error))
+    if (!mb_project_read_tip(project, branch->name, &branch->tip, error))
         return false;
-    if (!mb_oid_is_set(branch->tip))
-        return mb_fail(error, MB_ERROR_GIT, "branch '%s' has just been deleted", branch->name);
     MbTrace *trace = mb_change_trace(project->repo, revert->change, branch->tip, error);
     if (!trace)
         return false;
@@ -34,19 +28,12 @@ static bool look_again(const MbRevert *revert, MbRevertBranch *branch, GError **
 
 static MbResult *revert_on(const MbRevert *revert, MbRevertBranch *branch)
 {
-    for (int attempts = 1;; attempts++) {
+    for (MbRetry retry = { .project = revert->project };;) {
         g_autoptr(MbResult) result = mb_result_new(revert->name, branch->name);
-        g_autoptr(GError) error = NULL;
-        if (mb_revert_offer(revert, branch, result, &error) && result->status == MB_STATUS_AGAIN) {
-            if (attempts == ATTEMPT_LIMIT)
-                mb_fail(&error, MB_ERROR_GIT, "%s; gave up after %d tries, so run again", result->reason, attempts);
-            else if (look_again(revert, branch, &error))
-                continue;
-        }
-        if (error) {
-            mb_result_set_failure(result, error);
-            mb_remote_note_failure(revert->project->remote, error);
-        }
+        if (retry.tries == 0 || look_again(revert, branch, &retry.error))
+            mb_revert_offer(revert, branch, result, &retry.error);
+        if (mb_retry_again(&retry, result))
+            continue;
         if (revert->project->dry_run)
             result->commit = MB_NO_OID;
         return g_steal_pointer(&result);

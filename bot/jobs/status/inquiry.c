@@ -1,7 +1,7 @@
 /* Questions to the forge whose answers one can do without. */
 #include "bot/jobs/status/inquiry.h"
 
-#include "bot/jobs/forward/attempt.h"
+#include "bot/jobs/heads.h"
 #include "bot/sys/log.h"
 
 void mb_inquiry_clear(MbInquiry *inquiry)
@@ -31,8 +31,7 @@ const MbPull *mb_inquiry_find_forward(MbInquiry *inquiry, const char *source, co
         !(inquiry->pulls = mb_forge_list_open_pulls(inquiry->project->forge, &fault)))
         mb_inquiry_give_up(inquiry, fault);
 
-    const MbAttempt names = { .source = { .name = source }, .target = { .name = target } };
-    g_autofree char *usual = mb_attempt_branch(&names, "forward");
+    g_autofree char *usual = mb_head_of_hop(MB_FORWARD_PREFIX, source, target);
     const MbPull *by_hand = NULL;
     for (guint i = 0; inquiry->pulls && i < inquiry->pulls->len; i++) {
         const MbPull *pull = inquiry->pulls->pdata[i];

@@ -4,7 +4,7 @@
 #include "bot/forge/rest.h"
 #include "bot/git/history.h"
 #include "bot/jobs/comment.h"
-#include "bot/jobs/gate/update.h"
+#include "bot/jobs/heads.h"
 #include "bot/jobs/triage/private.h"
 
 enum {
@@ -108,7 +108,8 @@ static bool act(Look *look, MbRunsToCompare runs, const MbFinding *finding, GErr
     const MbPull *pull = look->pull;
     g_autoptr(MbPinRule) rule = runs.is_trusted ? mb_triage_make_rule(finding) : NULL;
     MbFailureFacts facts = { finding->diagnosis, runs.red->attempt, runs.is_trusted,
-                             .is_bots = mb_pull_is_bots(pull, ""), .is_live = mb_triage_is_live(triage, pull->base) };
+                             .is_bots = mb_pull_has_head(pull, MB_BOT_BRANCH_PREFIX),
+                             .is_live = mb_triage_is_live(triage, pull->base) };
     if (rule && !mb_triage_changes_requirement(triage, rule, look->fork, pull->head_commit,
                                                &facts.has_changed_requirement, error))
         return false;
