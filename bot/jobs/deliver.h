@@ -10,7 +10,7 @@ typedef struct {
     bool is_resolved; /* it is not git's own merge, so CI must see it */
     const char *source;
     MbOid source_tip; /* a pull request that a person has closed stays closed until this moves */
-    bool is_merge;    /* the source's tip is its second parent */
+    bool is_merge;    /* the source's tip is its second parent. Only then does the source's protection vouch for it. */
     MbOid tree;       /* what the target should hold, the commits that people added to the head included */
     const char *title;
     const char *body;

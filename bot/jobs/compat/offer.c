@@ -143,9 +143,8 @@ bool mb_pins_offer(MbProposal *proposal, const MbPins *pins, MbPinWords words, M
     g_autofree char *body = write_body(pins, words);
     g_autofree char *message = write_message(plain, pins, words);
     bool lands = words.may_land && !proposal->has_people;
-    /* Were the target its own source, it would count as well enough protected to bypass its own rules. */
     const MbChange change = { .certainty = lands ? MB_CERTAIN : MB_LIKELY,
-                              .source = lands ? proposal->head : proposal->target,
+                              .source = proposal->target,
                               .source_tip = proposal->target_tip,
                               .tree = pins->tree,
                               .title = title,

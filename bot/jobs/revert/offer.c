@@ -125,9 +125,8 @@ static bool deliver(Offer *offer, const MbResolution *resolution, GError **error
         g_string_append_printf(reason, "; %s", doubt);
 
     bool lands = revert->options.may_land && !doubt;
-    /* Were the target its own source, it would count as well enough protected to bypass its own rules. */
     const MbChange change = { .certainty = lands ? MB_CERTAIN : MB_LIKELY,
-                              .source = lands ? proposal->head : proposal->target,
+                              .source = proposal->target,
                               .source_tip = proposal->target_tip,
                               .tree = resolution->tree,
                               .title = title,

@@ -153,9 +153,8 @@ static bool offer(MbPublishing *self, MbProposal *proposal, MbOid tree, const ch
     g_autofree char *body = g_strdup_printf("Sets the version and the changelog of %s. Once this is merged, by any "
                                             "method, run `mergebot release publish` again to tag and publish it.\n\n%s",
                                             tag, *details ? quoted : "");
-    /* Were the branch its own source, it would count as well enough protected to bypass its own rules. */
     const MbChange change = { .certainty = proposal->has_people ? MB_LIKELY : MB_CERTAIN,
-                              .source = proposal->head,
+                              .source = proposal->target,
                               .source_tip = self->branch.tip,
                               .tree = tree,
                               .title = title,
