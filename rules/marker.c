@@ -18,11 +18,10 @@ static const char *const stage_names[] = {
 static const MbPattern *marker_pattern(void)
 {
     static MbPattern *pattern;
-    return mb_pattern_builtin(
-        &pattern,
-        "<!-- mergebot:pull stage=(?<stage>\\w+) source=(?<source>\\w*) head=(?<head>\\w*)[^>\\n]*-->"
-        "(?<notes>(?s).*)",
-        MB_PATTERN_SEARCH);
+    return mb_pattern_builtin(&pattern,
+                              "<!-- mergebot:pull stage=(?<stage>\\w+) source=(?<source>\\w*) head=(?<head>\\w*)"
+                              "(?: dropped=(?<dropped>\\w+))?[^>\\n]*-->(?<notes>(?s).*)",
+                              MB_PATTERN_SEARCH);
 }
 
 MbMarker mb_marker_read(const char *body)
@@ -33,8 +32,9 @@ MbMarker mb_marker_read(const char *body)
     g_autofree char *stage = mb_match_group(match, "stage");
     g_autofree char *source = mb_match_group(match, "source");
     g_autofree char *head = mb_match_group(match, "head");
+    g_autofree char *dropped = mb_match_group(match, "dropped");
 
-    MbMarker marker = { MB_STAGE_UNMARKED, mb_oid_parse(source), mb_oid_parse(head) };
+    MbMarker marker = { MB_STAGE_UNMARKED, mb_oid_parse(source), mb_oid_parse(head), mb_oid_parse(dropped) };
     for (size_t i = 0; i < G_N_ELEMENTS(stage_names); i++)
         if (g_str_equal(stage, stage_names[i]))
             marker.stage = (MbStage)i;
@@ -47,8 +47,9 @@ char *mb_marker_write(const char *body, MbMarker marker, const char *former)
     g_autofree char *notes = match ? mb_match_group(match, "notes") : g_strdup("");
     g_autofree char *unmarked = mb_pattern_replace(marker_pattern(), body, "");
     g_autofree char *text = mb_text_shorten(g_strstrip(unmarked), BODY_LIMIT - MIN(strlen(notes), BODY_LIMIT / 2));
-    return g_strdup_printf("%s\n\n<!-- mergebot:pull stage=%s source=%s head=%s -->%s", text, stage_names[marker.stage],
-                           marker.source.hex, marker.head.hex, notes);
+    return g_strdup_printf("%s\n\n<!-- mergebot:pull stage=%s source=%s head=%s%s%s -->%s", text,
+                           stage_names[marker.stage], marker.source.hex, marker.head.hex,
+                           mb_oid_is_set(marker.dropped) ? " dropped=" : "", marker.dropped.hex, notes);
 }
 
 char *mb_seal_message(const char *message, MbOid tree)

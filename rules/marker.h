@@ -30,8 +30,9 @@ typedef enum {
 /* What the bot last knew of a pull request, kept at the end of its body. */
 typedef struct {
     MbStage stage;
-    MbOid source; /* the source's tip */
-    MbOid head;   /* the head, if all of it is the bot's doing */
+    MbOid source;  /* the source's tip */
+    MbOid head;    /* the head, if all of it is the bot's doing */
+    MbOid dropped; /* a former tip of the source that people's commits build on, and that the source has lost */
 } MbMarker;
 
 MbMarker mb_marker_read(const char *body);

@@ -185,13 +185,18 @@ static bool find_latest(MbProposal *proposal, MbPull **latest, GError **error)
 static bool find_hold(MbProposal *proposal, MbOid source_tip, GError **error)
 {
     MbMarker marker = proposal->marker;
-    bool source_grew = false;
-    if (marker.stage == MB_STAGE_PROPOSED || marker.stage == MB_STAGE_UNMARKED)
-        proposal->hold = g_strdup("people have added commits to a proposal");
-    else if (!mb_history_contains(proposal->project->repo, source_tip, marker.source, &source_grew, error))
+    bool is_for_person = marker.stage == MB_STAGE_PROPOSED || marker.stage == MB_STAGE_UNMARKED;
+    MbOid basis = is_for_person ? marker.dropped : marker.source;
+    bool is_kept = true;
+    if ((!is_for_person || mb_oid_is_set(basis)) &&
+        !mb_history_contains(proposal->project->repo, source_tip, basis, &is_kept, error))
         return false;
-    else if (!source_grew)
+    if (!is_kept) {
+        proposal->dropped = basis;
         proposal->hold = g_strdup("people's commits build on one that has since been dropped from the source");
+    } else if (is_for_person) {
+        proposal->hold = g_strdup("people have added commits to a proposal");
+    }
     return true;
 }
 
@@ -301,7 +306,8 @@ bool mb_proposal_publish(MbProposal *proposal, MbWords words, MbStage stage, MbO
     MbProject *project = proposal->project;
     if (!project->forge || project->dry_run)
         return true;
-    const MbMarker marker = { stage, source_tip, proposal->has_people ? MB_NO_OID : proposal->head_tip };
+    const MbMarker marker = { stage, source_tip, proposal->has_people ? MB_NO_OID : proposal->head_tip,
+                              proposal->dropped };
     g_autofree char *body = mb_marker_write(words.body, marker, proposal->pull ? proposal->pull->body : "");
     words.body = body;
 

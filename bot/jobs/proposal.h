@@ -19,6 +19,7 @@ typedef struct {
     MbOid head_tip;   /* none if there is no such branch */
     bool has_people;  /* the head holds commits that are neither the bot's, the source's nor the target's */
     char *hold;       /* why only a person may merge those commits, as a phrase; or NULL */
+    MbOid dropped;    /* as in MbMarker */
     MbPull *pull;     /* the open one, or NULL */
     MbPull *declined; /* the one that a person closed at the source's present tip, or NULL */
     MbMarker marker;  /* of the open one */

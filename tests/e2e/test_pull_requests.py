@@ -294,8 +294,9 @@ def test_a_repair_does_not_bring_back_a_commit_dropped_from_the_source(origin, c
     repair(origin)
     origin.branch(SOURCE, clash[1])
 
-    assert [hosted_bot.forward(SOURCE).statuses for _ in range(2)] == [["proposed"]] * 2
+    first, second = (hosted_bot.forward(SOURCE).result for _ in range(2))
 
+    assert first == second and first["status"] == "proposed" and "dropped from the source" in first["reason"]
     assert origin.tip(TARGET) == clash[0]
 
 
