@@ -1,9 +1,14 @@
-"""The git commands that the stand-in runs on a bare repository."""
+"""What the stand-in asks of a bare repository, and does to it."""
 
 import contextlib
 import os
 import subprocess
+from collections import Counter
+from collections.abc import Iterator
+from datetime import datetime, timezone
 from pathlib import Path
+
+from .objects import Objects, Signature
 
 
 def git_environment() -> dict[str, str]:
@@ -16,24 +21,27 @@ class GitDir:
 
     def __init__(self, path: Path, default_branch: str) -> None:
         self.path = path
+        self.objects = Objects(path, lambda kind, sha: self._git("cat-file", kind, sha).stdout)
         self._answers: dict[tuple[str, ...], str | None] = {}
+        self._parents: dict[str, list[str]] = {}
         self._signed: set[str] = set()
         path.mkdir(parents=True)
         self._run("init", "--bare", "--template=", f"--initial-branch={default_branch}")
 
-    def _try(self, *args: str, stdin: str = "", env: dict[str, str] | None = None) -> str | None:
-        """The command's output, or None for status 1, which is git's "no"."""
-        done = subprocess.run(["git", f"--git-dir={self.path}", *args], input=stdin, capture_output=True,
-                              encoding="utf-8", errors="replace", env=git_environment() | (env or {}))
-        if done.returncode not in (0, 1):
-            raise RuntimeError(f"git {' '.join(args)}: {done.stderr}")
-        return done.stdout.strip() if done.returncode == 0 else None
+    def _git(self, *args: str, statuses: tuple[int, ...] = (0,)) -> subprocess.CompletedProcess[bytes]:
+        done = subprocess.run(["git", f"--git-dir={self.path}", *args], stdin=subprocess.DEVNULL, capture_output=True,
+                              env=git_environment())
+        if done.returncode not in statuses:
+            raise RuntimeError(f"git {' '.join(args)}: {done.stderr!r}")
+        return done
 
-    def _run(self, *args: str, stdin: str = "", env: dict[str, str] | None = None) -> str:
-        output = self._try(*args, stdin=stdin, env=env)
-        if output is None:
-            raise RuntimeError(f"git {' '.join(args)} failed")
-        return output
+    def _try(self, *args: str) -> str | None:
+        """The command's output, or None for status 1, which is git's "no"."""
+        done = self._git(*args, statuses=(0, 1))
+        return None if done.returncode else done.stdout.decode(errors="replace").strip()
+
+    def _run(self, *args: str) -> str:
+        return self._git(*args).stdout.decode(errors="replace").strip()
 
     def _ask(self, *args: str) -> str | None:
         if args not in self._answers:
@@ -49,14 +57,10 @@ class GitDir:
 
     def _list_refs(self, *folders: str) -> dict[str, str]:
         """Nearly every request needs them, so git is started only where they are not all files of their own."""
-        refs = {}
-        for parent, _, names in (found for folder in folders for found in os.walk(self.path / folder)):
-            for file in (Path(parent, name) for name in names if not name.endswith(".lock")):
-                with contextlib.suppress(OSError):  # it has just been deleted
-                    refs[os.fsencode(file.relative_to(self.path)).decode(errors="replace")] = file.read_text().strip()
-        is_packed = any((self.path / name).exists() for name in ("packed-refs", "reftable"))
+        refs = dict(sorted(ref for folder in folders for ref in _read_refs(str(self.path), folder)))
+        is_packed = any(os.path.exists(f"{self.path}/{name}") for name in ("packed-refs", "reftable"))
         if not is_packed and all(tip.isalnum() for tip in refs.values()):
-            return dict(sorted(refs.items()))
+            return refs
         lines = self._run("for-each-ref", "--format=%(refname) %(objectname)", *folders)
         return dict(line.split(" ") for line in lines.split("\n") if line)
 
@@ -73,33 +77,65 @@ class GitDir:
     def set_ref(self, ref: str, new: str, *old: str) -> None:
         self._run("update-ref", ref, new, *old)
 
+    def write_ref(self, ref: str, new: str) -> None:
+        """Quicker than set_ref, since it checks neither the name nor the commit."""
+        path = self.path / ref
+        path.parent.mkdir(parents=True, exist_ok=True)
+        lock = Path(f"{path}.lock")
+        with lock.open("x") as file:
+            file.write(f"{new}\n")
+        lock.replace(path)
+
     def delete_branch(self, branch: str) -> None:
         self._run("update-ref", "-d", f"refs/heads/{branch}")
 
-    def merge_base(self, one: str, other: str) -> str | None:
-        return self._ask("merge-base", one, other)
+    def parents(self, commit: str) -> list[str]:
+        if commit not in self._parents and not self.objects.is_loose(commit):
+            # Its ancestors are likely to be packed too, and to be asked for next.
+            rows = map(str.split, self._run("rev-list", "--parents", commit).splitlines())
+            self._parents |= {child: parents for child, *parents in rows}
+        if commit not in self._parents:
+            self._parents[commit] = self.objects.commit(commit).parents
+        return self._parents[commit]
+
+    def reach(self, tip: str) -> set[str]:
+        """The commit and its ancestors."""
+        found, todo = set(), [self.objects.commit(tip).id]
+        while todo:
+            if (commit := todo.pop()) not in found:
+                found.add(commit)
+                todo += self.parents(commit)
+        return found
+
+    def are_related(self, one: str, other: str) -> bool:
+        return not self.reach(one).isdisjoint(self.reach(other))
 
     def contains(self, tip: str, commit: str) -> bool:
-        return self.merge_base(tip, commit) == commit
+        return commit in self.reach(tip)
 
-    def commits(self, old: str, new: str, *options: str) -> list[str]:
-        """What new has and old lacks, oldest first."""
-        return (self._ask("rev-list", "--reverse", "--topo-order", *options, f"{old}..{new}") or "").split()
+    def commits(self, old: str, new: str) -> list[str]:
+        """What new has and old lacks, oldest first, in the order of `git rev-list --topo-order --reverse`."""
+        gained = self.reach(new) - self.reach(old)
+        children = Counter(parent for commit in gained for parent in self.parents(commit))
+        ordered, ready = [], [commit for commit in gained if not children[commit]]
+        while ready:
+            ordered.append(ready.pop())
+            for parent in self.parents(ordered[-1]):
+                children[parent] -= 1
+                if parent in gained and not children[parent]:
+                    ready.append(parent)
+        return ordered[::-1]
+
+    def is_merge(self, commit: str) -> bool:
+        return len(self.parents(commit)) > 1
 
     def unreferenced(self, tip: str) -> list[str]:
         """The ancestors of tip that no ref reaches."""
         return self._run("rev-list", tip, "--not", "--all").split()
 
-    def show(self, commit: str, placeholder: str) -> str:
-        return self._ask("show", "--no-patch", f"--format={placeholder}", commit) or ""
-
-    def parents(self, commit: str) -> list[str]:
-        return self.show(commit, "%P").split()
-
     def is_signed(self, commit: str) -> bool:
         """Any signature counts as verified, and so does a commit that GitHub made."""
-        headers = (self._ask("cat-file", "commit", commit) or "").partition("\n\n")[0]
-        return commit in self._signed or "\ngpgsig " in headers
+        return commit in self._signed or self.objects.commit(commit).has_signature
 
     def changed_workflows(self, old: str, new: str) -> list[str]:
         names = self._ask("diff-tree", "-r", "-z", "--name-only", old, new, "--", ".github/workflows")
@@ -107,19 +143,19 @@ class GitDir:
 
     def diffstat(self, base: str, head: str) -> tuple[int, int, int]:
         """Lines added, lines deleted and files changed on head since it left base."""
-        lines = self._ask("diff", "--numstat", self.merge_base(base, head) or base, head) or ""
+        span = f"{base}...{head}" if self.are_related(base, head) else f"{base}..{head}"
+        lines = self._ask("diff", "--numstat", span) or ""
         rows = [line.replace("-", "0").split("\t") for line in lines.splitlines()]
         return sum(int(row[0]) for row in rows), sum(int(row[1]) for row in rows), len(rows)
 
     def merged_tree(self, base: str, head: str) -> str | None:
         """None if the two do not merge cleanly."""
-        return self._ask("merge-tree", "--write-tree", base, head) if self.merge_base(base, head) else None
+        return self._ask("merge-tree", "--write-tree", base, head) if self.are_related(base, head) else None
 
     def commit(self, tree: str, parents: list[str], message: str, login: str, signed: bool = True) -> str:
-        identity = {"GIT_AUTHOR_NAME": login, "GIT_AUTHOR_EMAIL": f"{login}@users.noreply.github.com",
-                    "GIT_COMMITTER_NAME": "GitHub", "GIT_COMMITTER_EMAIL": "noreply@github.com"}
-        options = [word for parent in parents for word in ("-p", parent)]
-        commit = self._run("commit-tree", tree, *options, stdin=message.rstrip() + "\n", env=identity)
+        now = datetime.now(timezone.utc)
+        commit = self.objects.write_commit(tree, parents, Signature(login, f"{login}@users.noreply.github.com", now),
+                                           Signature("GitHub", "noreply@github.com", now), message)
         if signed:
             self._signed.add(commit)
         return commit
@@ -135,11 +171,25 @@ class GitDir:
     def rebase(self, base: str, head: str, login: str) -> str | None:
         """Replays head's commits on base; None if one conflicts."""
         tip = base
-        for commit in self.commits(base, head, "--no-merges"):
+        for commit in self.commits(base, head):
+            if self.is_merge(commit):
+                continue
             # Before git 2.40 merge-tree cannot be told the merge base, so graft our tree onto the commit's parent.
-            graft = self.commit(f"{tip}^{{tree}}", self.parents(commit), "graft", login)
+            graft = self.commit(self.objects.commit(tip).tree, self.parents(commit), "graft", login)
             tree = self.merged_tree(graft, commit)
             if tree is None:
                 return None
-            tip = self.commit(tree, [tip], self.show(commit, "%B"), login, signed=False)
+            tip = self.commit(tree, [tip], self.objects.commit(commit).message, login, signed=False)
         return tip
+
+
+def _read_refs(git_dir: str, folder: str) -> Iterator[tuple[str, str]]:
+    """A push may delete a ref or its folder at any moment."""
+    with contextlib.suppress(OSError), os.scandir(f"{git_dir}/{folder}") as entries:
+        for entry in entries:
+            if entry.is_dir():
+                yield from _read_refs(git_dir, f"{folder}/{entry.name}")
+            elif not entry.name.endswith(".lock"):
+                with contextlib.suppress(OSError), open(entry.path, "rb", buffering=0) as file:
+                    ref = os.fsencode(f"{folder}/{entry.name}").decode(errors="replace")
+                    yield ref, file.read(100).decode(errors="replace").strip()

@@ -34,11 +34,11 @@ def push(repo: Repo, ref: str, old: str, new: str, sender: str) -> Json:
 
 
 def _pushed(repo: Repo, sha: str) -> Json:
-    fields = repo.git.show(f"{sha}^{{commit}}", "%H%n%T%n%cI%n%an%n%ae%n%cn%n%ce%n%B").split("\n", 7)
-    commit, tree, timestamp, author, author_email, committer, committer_email, *message = fields
-    return {"id": commit, "tree_id": tree, "distinct": True, "message": "".join(message), "timestamp": timestamp,
-            "url": f"{shapes.html_url(repo)}/commit/{commit}", "author": {"name": author, "email": author_email},
-            "committer": {"name": committer, "email": committer_email}}
+    commit = repo.git.objects.commit(sha)
+    return {"id": commit.id, "tree_id": commit.tree, "distinct": True, "message": commit.message,
+            "timestamp": commit.committer.time.isoformat(), "url": f"{shapes.html_url(repo)}/commit/{commit.id}",
+            "author": {"name": commit.author.name, "email": commit.author.email},
+            "committer": {"name": commit.committer.name, "email": commit.committer.email}}
 
 
 def pull_request(repo: Repo, pull: Pull) -> Json:

@@ -88,7 +88,7 @@ class Protection:
             reasons += self._unmet_checks(statuses.get(new, {}))
         if self.queue:
             reasons.append("Changes must be made through the merge queue")
-        if self.linear and git.commits(old, new, "--merges"):
+        if self.linear and any(map(git.is_merge, git.commits(old, new))):
             reasons.append("This branch must not contain merge commits.")
         return reasons + self._unmet_by_commits(git, old, new)
 

@@ -38,8 +38,9 @@ class Pulls:
             if pull.base in tips and self.git.contains(tips[pull.base], pull.head_sha):
                 delay = self.repo.indirect_merge_delay
                 if delay is not None and pull.requests_since_landing >= delay:
-                    landing = self.git.commits(pull.head_sha, tips[pull.base], "--ancestry-path")
-                    self._mark_merged(pull, landing[0] if landing else pull.head_sha, pull.author)
+                    landings = (commit for commit in self.git.commits(pull.head_sha, tips[pull.base])
+                                if pull.head_sha in self.git.parents(commit))
+                    self._mark_merged(pull, next(landings, pull.head_sha), pull.author)
                     continue
                 pull.requests_since_landing += api_request
             if pull.head not in tips or pull.base not in tips:
@@ -61,7 +62,7 @@ class Pulls:
                 raise validation_failed("PullRequest", "invalid", field=field)
         if any((pull.head, pull.base) == (head, base) for pull in self.still_open()):
             problem = f"A pull request already exists for {self.repo.owner}:{head}."
-        elif self.git.merge_base(tips[base], tips[head]) is None:
+        elif not self.git.are_related(tips[base], tips[head]):
             problem = f"The {head} branch has no history in common with {base}"
         elif self.git.contains(tips[base], tips[head]):
             problem = f"No commits between {base} and {head}"
@@ -192,7 +193,7 @@ class Pulls:
     def _follow(self, pull: Pull, tips: dict[str, str]) -> None:
         pull.head_sha, pull.base_sha = tips[pull.head], tips.get(pull.base, pull.base_sha)
         pull.updated_at = now()
-        self.git.set_ref(f"refs/pull/{pull.number}/head", pull.head_sha)
+        self.git.write_ref(f"refs/pull/{pull.number}/head", pull.head_sha)
         self._dequeue(pull)
 
     def _dequeue(self, pull: Pull) -> None:

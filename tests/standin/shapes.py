@@ -64,9 +64,10 @@ def repository(repo: Repo) -> Json:
 
 def commit(repo: Repo, sha: str) -> Json:
     url = f"{api_url(repo)}/commits"
-    tree, message = repo.git.show(sha, "%T"), repo.git.show(sha, "%B")
-    people = {role: dict(zip(("name", "email", "date"), repo.git.show(sha, f"%{x}n%n%{x}e%n%{x}I").split("\n")))
-              for role, x in (("author", "a"), ("committer", "c"))}
+    item = repo.git.objects.commit(sha)
+    tree, message = item.tree, item.message
+    people = {role: {"name": who.name, "email": who.email, "date": who.time.isoformat()}
+              for role, who in (("author", item.author), ("committer", item.committer))}
     logins = {role: repo.hub.logins.get(person["email"].lower()) for role, person in people.items()}
     return {
         "sha": sha, "node_id": f"C_{sha}", "url": f"{url}/{sha}", "html_url": f"{html_url(repo)}/commit/{sha}",

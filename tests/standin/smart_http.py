@@ -1,4 +1,4 @@
-"""Git over HTTP, served by git http-backend."""
+"""Git over HTTP, served by git upload-pack and git receive-pack."""
 
 import base64
 import re
@@ -19,8 +19,9 @@ if TYPE_CHECKING:
     from .github import GitHub
 
 _PATH = re.compile(r"/([^/]+/[^/]+?)(?:\.git)?(/info/refs|/git-upload-pack|/git-receive-pack)")
-_CONFIG = {"http.receivePack": "true", "http.getAnyFile": "false", "receive.autoGc": "false",
-           "receive.hideRefs": "refs/pull", "uploadpack.allowFilter": "true", "uploadpack.allowAnySHA1InWant": "true"}
+_SERVICES = ("git-upload-pack", "git-receive-pack")
+_CONFIG = {"receive.autoGc": "false", "receive.hideRefs": "refs/pull", "uploadpack.allowFilter": "true",
+           "uploadpack.allowAnySHA1InWant": "true"}
 _FLUSH = b"0000"
 
 
@@ -41,12 +42,31 @@ def serve(hub: "GitHub", request: Request) -> Reply:
     if request.target.endswith("git-receive-pack") and not user.may("write"):
         return _text(403, f"Permission to {repo.full_name}.git denied to {user.login}.")
     if endpoint == "/info/refs":
-        with repo.lock:
-            repo.book.catch_up()  # for refs/pull/N/head
-    if endpoint != "/git-receive-pack":
-        return _backend(repo, request, endpoint)
+        return _advertise(repo, request)
+    service = endpoint[1:]
+    if request.method != "POST":
+        return _text(405, "Method Not Allowed")
+    if request.headers["Content-Type"] != f"application/x-{service}-request":
+        return _text(415, "Unsupported Media Type")
+    if service == "git-upload-pack":
+        return _answer(service, "result", _run(repo, request, service))
     with repo.lock:
-        return _push(repo, request, user)
+        return _answer(service, "result", _push(repo, request, user))
+
+
+def _advertise(repo: Repo, request: Request) -> Reply:
+    service = request.query.get("service", "")
+    if service not in _SERVICES:
+        return _text(403, "Only the smart protocol is served.")
+    with repo.lock:
+        repo.book.catch_up()  # for refs/pull/N/head
+    refs = _run(repo, request, service, "--advertise-refs")
+    heading = b"" if refs.startswith(_packet(b"version 2\n")) else _packet(f"# service={service}\n".encode()) + _FLUSH
+    return _answer(service, "advertisement", heading + refs)
+
+
+def _answer(service: str, kind: str, content: bytes) -> Reply:
+    return Reply(200, content, {"Content-Type": f"application/x-{service}-{kind}", "Cache-Control": "no-cache"})
 
 
 def _text(status: int, text: str, headers: dict[str, str] | None = None) -> Reply:
@@ -64,7 +84,7 @@ def _token(request: Request) -> str:
     return token if (scheme.lower(), name) == ("basic", "x-access-token") else ""
 
 
-def _push(repo: Repo, request: Request, user: User) -> Reply:
+def _push(repo: Repo, request: Request, user: User) -> bytes:
     verdicts: dict[str, Verdict] = {}
 
     def allow(ref: str, old: str, new: str) -> bool:
@@ -74,25 +94,20 @@ def _push(repo: Repo, request: Request, user: User) -> Reply:
     repo.book.catch_up()
     restricted = repo.protections or not repo.may_write_workflows(user)
     with repo.events.watching(user.login):
-        reply = _backend(repo, request, "/git-receive-pack", allow if restricted else None)
+        report = _run(repo, request, "git-receive-pack", allow=allow if restricted else None)
         repo.book.catch_up(pusher=user.login)
-    if reply.status == 200 and any(verdict != Verdict() for verdict in verdicts.values()):
-        reply.content = _reword_report(reply.content, verdicts)
-    return reply
+    return _reword_report(report, verdicts) if any(verdict != Verdict() for verdict in verdicts.values()) else report
 
 
-def _backend(repo: Repo, request: Request, endpoint: str,
-             allow: Callable[[str, str, str], bool] | None = None) -> Reply:
-    """Runs the CGI program. If allow is given, the update hook asks it about each pushed ref."""
+def _run(repo: Repo, request: Request, service: str, *options: str,
+         allow: Callable[[str, str, str], bool] | None = None) -> bytes:
+    """Runs the service as git http-backend would. If allow is given, the update hook asks it about each pushed ref."""
     config = _CONFIG | ({"core.hooksPath": str(Path(__file__).resolve().with_name("hooks"))} if allow else {})
-    command = ["git", *(word for key, value in config.items() for word in ("-c", f"{key}={value}")), "http-backend"]
+    command = ["git", *(word for key, value in config.items() for word in ("-c", f"{key}={value}")),
+               service.removeprefix("git-"), "--stateless-rpc", *options, str(repo.git_dir)]
     ours, theirs = socket.socketpair()
-    environment = git_environment() | {
-        "GIT_PROJECT_ROOT": str(repo.git_dir), "GIT_HTTP_EXPORT_ALL": "1", "PATH_INFO": endpoint,
-        "REQUEST_METHOD": request.method, "QUERY_STRING": request.target.partition("?")[2],
-        "CONTENT_TYPE": request.headers.get("Content-Type", ""), "CONTENT_LENGTH": str(len(request.content)),
-        "GIT_PROTOCOL": request.headers.get("Git-Protocol", ""), "STANDIN_SOCKET": str(theirs.fileno()),
-    }
+    environment = git_environment() | {"GIT_PROTOCOL": request.headers.get("Git-Protocol", ""),
+                                       "STANDIN_SOCKET": str(theirs.fileno())}
     with ours, theirs, tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as stdout:
         stdin.write(request.content)
         stdin.seek(0)
@@ -103,9 +118,7 @@ def _backend(repo: Repo, request: Request, endpoint: str,
                     allowed = allow is None or allow(*question.decode().rstrip("\n").split(" "))
                     ours.sendall(b"allow\n" if allowed else b"deny\n")
         stdout.seek(0)
-        head, _, content = stdout.read().partition(b"\r\n\r\n")
-    headers = dict(line.split(": ", 1) for line in head.decode().splitlines())
-    return Reply(int(headers.pop("Status", "200")[:3]), content, headers)
+        return stdout.read()
 
 
 def _packets(data: bytes) -> Iterator[bytes]:

@@ -42,7 +42,7 @@ class History:
             self._follow(move)
 
     def _reach(self, tip: str) -> set[str]:
-        return set() if tip == NO_COMMIT else set(self.git.history(tip))
+        return set() if tip == NO_COMMIT else self.git.reach(tip)
 
     def _from_newer(self, move: Move) -> set[str]:
         newer = LINES[LINES.index(move.branch) + 1:]
@@ -80,7 +80,7 @@ class History:
         """The one conflict that people cause here and a rule can settle is in VERSION."""
         if self.repo.run("grep", "--quiet", "^<<<<<<<", merge).returncode == 0:
             yield "conflict markers were committed"
-        if "squash" in self.git.show(merge, "%B"):
+        if "squash" in self.git.objects.commit(merge).message:
             return
         tree, conflicts = trial_merge(self.repo, *self.git.parents(merge))
         if self.repo.git("diff-tree", "--name-only", tree, merge).split() != conflicts:
@@ -113,7 +113,7 @@ def unexplained_hops(people: People, backlog: set[str]) -> Iterator[str]:
     """backlog has the hops that the audit log calls so, which is right only for a branch that the server found late."""
     for source, target in itertools.pairwise(people.lines()):
         tip = people.repo.tip(source)
-        is_cut = people.first_tips.get(source) not in people.hosted.git.history(tip)
+        is_cut = people.first_tips.get(source) not in people.hosted.git.reach(tip)
         if people.repo.contains(target, tip) or (is_cut and f"forward {source} to {target}" in backlog):
             continue
         pulls = [pull for pull in people.hosted.pulls
