@@ -26,14 +26,12 @@ static const GOptionEntry block_options[] = {
 static const GOptionEntry unblock_options[] = { BRANCH_OPTION, G_OPTION_ENTRY_NULL };
 
 /* A proposal is what was asked for, so it needs no person in the sense of the exit status. */
-static MbExit conclude(const MbInvocation *invocation, const MbProject *project, const GPtrArray *results)
+static MbExit conclude(const MbProject *project, const GPtrArray *results)
 {
     if (!results)
         return MB_EXIT_FAILED;
     if (branch && g_strcmp0(branch, project->default_branch) != 0)
         mb_log(MB_LOG_INFO, "The rules are on the default branch, and stay as they are.");
-    if (invocation->dry_run)
-        mb_log(MB_LOG_INFO, "Dry run: nothing was changed.");
     return mb_exit_for_proposals(results);
 }
 
@@ -56,18 +54,18 @@ static MbPinRule *read_rule(const char *requirement, GError **error)
 static MbExit run_block(MbInvocation *invocation, GError **error)
 {
     g_autoptr(MbPinRule) rule = read_rule(invocation->arguments[0], error);
-    g_autoptr(MbProject) project = rule ? mb_invocation_open_project(invocation, error) : NULL;
+    MbProject *project = rule ? mb_invocation_open_project(invocation, error) : NULL;
     g_autoptr(GPtrArray) results =
         project ? mb_block(project, rule, (MbBlockOptions){ branch, mb_output_result, invocation }, error) : NULL;
-    return conclude(invocation, project, results);
+    return conclude(project, results);
 }
 
 static MbExit run_unblock(MbInvocation *invocation, GError **error)
 {
     const MbBlockOptions options = { branch, mb_output_result, invocation };
-    g_autoptr(MbProject) project = mb_invocation_open_project(invocation, error);
+    MbProject *project = mb_invocation_open_project(invocation, error);
     g_autoptr(GPtrArray) results = project ? mb_unblock(project, invocation->arguments[0], options, error) : NULL;
-    return conclude(invocation, project, results);
+    return conclude(project, results);
 }
 
 const MbCommand mb_command_block = {
@@ -80,6 +78,7 @@ const MbCommand mb_command_block = {
                 "  mergebot block 'transformers==4.52.*' --when 'torch<2.5' --reason 'NameError at import'\n"
                 "  mergebot block 'lodash@4.17.20' --reason 'breaks templates' --branch release/2.x",
     .options = block_options,
+    .changes_branches = true,
     .run = run_block,
 };
 
@@ -92,5 +91,6 @@ const MbCommand mb_command_unblock = {
     .examples = "  mergebot unblock jax               lift every block of jax\n"
                 "  mergebot unblock 'jax==0.4.36'     lift one of several",
     .options = unblock_options,
+    .changes_branches = true,
     .run = run_unblock,
 };

@@ -1,4 +1,4 @@
-/* What a command is, and what it is given. A new command is a file here and a row in main.c. */
+/* What a command is, and what it is given. A new command is a file here and a row in MB_COMMANDS. */
 #pragma once
 
 #include <jansson.h>
@@ -18,8 +18,9 @@ typedef struct {
     char *config_file;
     gboolean dry_run;
     gboolean json;
-    GStrv arguments; /* after the command's name; never NULL */
-    json_t *output;  /* the one object that --json prints; commands add their keys */
+    GStrv arguments;    /* after the command's name; never NULL */
+    json_t *output;     /* the one object that --json prints; commands add their keys */
+    MbProject *project; /* once it has been opened */
 } MbInvocation;
 
 typedef struct {
@@ -30,31 +31,40 @@ typedef struct {
     const char *summary;
     const char *examples;
     const GOptionEntry *options;
+    bool changes_branches; /* so a dry run ends by saying that it has not */
     /* If it sets *error, that decides the exit code. */
     MbExit (*run)(MbInvocation *invocation, GError **error);
 } MbCommand;
 
-extern const MbCommand mb_command_forward;
-extern const MbCommand mb_command_replay;
-extern const MbCommand mb_command_block;
-extern const MbCommand mb_command_unblock;
-extern const MbCommand mb_command_sweep;
-extern const MbCommand mb_command_serve;
-extern const MbCommand mb_command_jobs;
-extern const MbCommand mb_command_store_copy;
-extern const MbCommand mb_command_match;
-extern const MbCommand mb_command_revert;
-extern const MbCommand mb_command_diagnose;
-extern const MbCommand mb_command_cut;
-extern const MbCommand mb_command_notes;
-extern const MbCommand mb_command_publish;
-extern const MbCommand mb_command_status;
-extern const MbCommand mb_command_where;
-extern const MbCommand mb_command_init;
-extern const MbCommand mb_command_doctor;
+/* Each NAME stands for mb_command_NAME. The help lists them in this order. */
+#define MB_COMMANDS(ROW)                                                                                               \
+    ROW(forward)                                                                                                       \
+    ROW(status)                                                                                                        \
+    ROW(where)                                                                                                         \
+    ROW(replay)                                                                                                        \
+    ROW(block)                                                                                                         \
+    ROW(unblock)                                                                                                       \
+    ROW(sweep)                                                                                                         \
+    ROW(revert)                                                                                                        \
+    ROW(diagnose)                                                                                                      \
+    ROW(cut)                                                                                                           \
+    ROW(notes)                                                                                                         \
+    ROW(publish)                                                                                                       \
+    ROW(serve)                                                                                                         \
+    ROW(jobs)                                                                                                          \
+    ROW(store_copy)                                                                                                    \
+    ROW(match)                                                                                                         \
+    ROW(init)                                                                                                          \
+    ROW(doctor)
 
-/* Opens the repository that the options and the environment name. */
-MbProject *mb_invocation_open_project(const MbInvocation *invocation, GError **error);
+#define MB_DECLARE_COMMAND(name) extern const MbCommand mb_command_##name;
+MB_COMMANDS(MB_DECLARE_COMMAND)
+
+/* Opens the repository that the options and the environment name, and lends it until the command ends. */
+MbProject *mb_invocation_open_project(MbInvocation *invocation, GError **error);
+
+/* Opens the project as a dry run does, so that nothing can be written, and waits for no rate limit. */
+MbProject *mb_invocation_open_to_read(MbInvocation *invocation, GError **error);
 
 /* Fills in only the address of that repository, or the repository itself if it has no remote. */
 bool mb_invocation_find_url(const MbInvocation *invocation, const char *site, MbPlace *place, GError **error);

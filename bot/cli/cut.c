@@ -4,7 +4,6 @@
 #include "bot/cli/output.h"
 #include "bot/git/patch.h"
 #include "bot/jobs/release/cut.h"
-#include "bot/sys/log.h"
 #include "rules/text.h"
 
 static gboolean alpha_tag;
@@ -85,7 +84,7 @@ static void describe(json_t *output, const MbCut *cut)
 static MbExit run(MbInvocation *invocation, GError **error)
 {
     const MbCutOptions options = { invocation->arguments[0], alpha_tag, move_default, retarget };
-    g_autoptr(MbProject) project = mb_invocation_open_project(invocation, error);
+    MbProject *project = mb_invocation_open_project(invocation, error);
     g_autoptr(GError) fault = NULL;
     g_autoptr(MbCut) cut = project ? mb_cut(project, options, &fault) : NULL;
     if (cut)
@@ -103,8 +102,6 @@ static MbExit run(MbInvocation *invocation, GError **error)
         g_propagate_error(error, g_steal_pointer(&fault));
     if (!cut)
         return MB_EXIT_FAILED;
-    if (invocation->dry_run)
-        mb_log(MB_LOG_INFO, "Dry run: nothing was changed.");
     return mb_exit_for_proposals(cut->results);
 }
 
@@ -120,5 +117,6 @@ const MbCommand mb_command_cut = {
                 "VERSION is the line that development goes on with. Only if main declares no version does it name the\n"
                 "release branch instead.",
     .options = cut_options,
+    .changes_branches = true,
     .run = run,
 };

@@ -10,14 +10,6 @@ enum {
     PATHS_SHOWN = 3
 };
 
-MbProject *mb_invocation_open_to_read(const MbInvocation *invocation, GError **error)
-{
-    MbInvocation reading = *invocation;
-    reading.dry_run = true;
-    mb_rate_limit_set_patience(0);
-    return mb_invocation_open_project(&reading, error);
-}
-
 size_t mb_draw_measure(const char *text)
 {
     g_autofree char *line = mb_text_line(text);

@@ -19,9 +19,6 @@ typedef struct {
     MbInk ink;
 } MbLook;
 
-/* Opens the project as a dry run does, so that nothing can be written, and waits for no rate limit. */
-MbProject *mb_invocation_open_to_read(const MbInvocation *invocation, GError **error);
-
 /* Prints a piece of a line, padded to @width, in colour on a terminal. Control characters are made visible. */
 void mb_draw(MbInk ink, size_t width, const char *format, ...) G_GNUC_PRINTF(3, 4);
 

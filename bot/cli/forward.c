@@ -30,23 +30,19 @@ static void show_route(MbInvocation *invocation, const MbRoute *route)
 static MbExit run(MbInvocation *invocation, GError **error)
 {
     const char *branch = invocation->arguments[0];
-    g_autoptr(MbProject) project = mb_invocation_open_project(invocation, error);
+    MbProject *project = mb_invocation_open_project(invocation, error);
     if (!project)
         return MB_EXIT_FAILED;
     g_autoptr(MbRoute) route =
         mb_survey_route(project->repo, project->config, project->default_branch, branch, to, error);
-    if (!route) {
-        mb_remote_note_failure(project->remote, *error);
+    if (!route)
         return MB_EXIT_FAILED;
-    }
 
     show_route(invocation, route);
     if (route->hops->len == 0)
         mb_log(MB_LOG_INFO, "Nothing to do: '%s' flows into no other branch.", branch);
     g_autoptr(GPtrArray) results =
         mb_forward(project, route, (MbForwardOptions){ allow_newer, mb_output_result, invocation });
-    if (invocation->dry_run)
-        mb_log(MB_LOG_INFO, "Dry run: nothing was changed.");
     return mb_exit_for_results(results);
 }
 
@@ -61,5 +57,6 @@ const MbCommand mb_command_forward = {
                 "  mergebot forward release/1.4 --to main     make one hop\n"
                 "  mergebot --repo acme/app forward v1.3      work without a clone",
     .options = options,
+    .changes_branches = true,
     .run = run,
 };

@@ -6,12 +6,8 @@
 #include "bot/cli/output.h"
 #include "bot/sys/log.h"
 
-static const MbCommand *const commands[] = {
-    &mb_command_forward, &mb_command_status,  &mb_command_where,  &mb_command_replay,   &mb_command_block,
-    &mb_command_unblock, &mb_command_sweep,   &mb_command_revert, &mb_command_diagnose, &mb_command_cut,
-    &mb_command_notes,   &mb_command_publish, &mb_command_serve,  &mb_command_jobs,     &mb_command_store_copy,
-    &mb_command_match,   &mb_command_init,    &mb_command_doctor,
-};
+#define ADDRESS_OF(name) &mb_command_##name,
+static const MbCommand *const commands[] = { MB_COMMANDS(ADDRESS_OF) };
 
 static MbInvocation invocation;
 static gboolean wants_help;
@@ -174,6 +170,18 @@ static bool check_usage(const char *name, const MbCommand *command, GError **err
     return true;
 }
 
+static MbExit run(const MbCommand *command, GError **error)
+{
+    mb_git_init();
+    MbExit code = command->run(&invocation, error);
+    if (*error && invocation.project)
+        mb_remote_note_failure(invocation.project->remote, *error);
+    else if (!*error && invocation.dry_run && command->changes_branches)
+        mb_log(MB_LOG_INFO, "Dry run: nothing was changed.");
+    g_clear_pointer(&invocation.project, mb_project_free);
+    return code;
+}
+
 static MbExit dispatch(char **argv, GError **error)
 {
     g_autoptr(GPtrArray) words = g_ptr_array_new_null_terminated(0, NULL, true);
@@ -196,8 +204,7 @@ static MbExit dispatch(char **argv, GError **error)
     if (!check_usage(name, command, error) || !command)
         return MB_EXIT_USAGE;
     mb_log_set_level(verbose ? MB_LOG_DEBUG : quiet ? MB_LOG_WARNING : MB_LOG_INFO);
-    mb_git_init();
-    return command->run(&invocation, error);
+    return run(command, error);
 }
 
 int main(G_GNUC_UNUSED int argc, char **argv)

@@ -86,7 +86,7 @@ static bool make_query(MbProject *project, const char *branch, MbNotesQuery *que
 
 static MbExit run(MbInvocation *invocation, GError **error)
 {
-    g_autoptr(MbProject) project = mb_invocation_open_project(invocation, error);
+    MbProject *project = mb_invocation_open_project(invocation, error);
     MbNotesQuery query;
     if (!project || !make_query(project, invocation->arguments[0], &query, error))
         return MB_EXIT_FAILED;

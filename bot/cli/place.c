@@ -41,7 +41,7 @@ MbForgeKind mb_invocation_find_forge_kind(const MbInvocation *invocation)
     return is_known ? place.kind : MB_FORGE_NONE;
 }
 
-static bool find_forge(const MbInvocation *invocation, const char *site, MbPlace *place, GError **error)
+static bool find_forge(const char *site, bool dry_run, MbPlace *place, GError **error)
 {
     if (!mb_forge_kind_parse(mb_environment_get("MERGEBOT_FORGE", NULL), &place->kind, error))
         return false;
@@ -59,7 +59,7 @@ static bool find_forge(const MbInvocation *invocation, const char *site, MbPlace
     if (is_plain)
         return true;
     if (!place->token) {
-        if (!invocation->dry_run)
+        if (!dry_run)
             return mb_fail(error, MB_ERROR_CONFIG,
                            "no token for %s; set GH_TOKEN, GITHUB_TOKEN or MERGEBOT_TOKEN_FILE, or try --dry-run",
                            site);
@@ -74,7 +74,7 @@ static bool find_forge(const MbInvocation *invocation, const char *site, MbPlace
     return true;
 }
 
-MbProject *mb_invocation_open_project(const MbInvocation *invocation, GError **error)
+static MbProject *open_project(MbInvocation *invocation, bool dry_run, GError **error)
 {
     g_autofree char *site = mb_location_parse_site(mb_environment_get("MERGEBOT_FORGE_URL", MB_GITHUB_SITE), error);
     if (!site) {
@@ -83,11 +83,23 @@ MbProject *mb_invocation_open_project(const MbInvocation *invocation, GError **e
     }
     g_auto(MbPlace) place = { 0 };
     if (!mb_invocation_find_url(invocation, site, &place, error) ||
-        (place.url && !find_forge(invocation, site, &place, error)))
+        (place.url && !find_forge(site, dry_run, &place, error)))
         return NULL;
     if (place.url) {
         g_autofree char *shown = mb_location_without_secret(place.url);
         mb_log(MB_LOG_INFO, "Repository: %s%s", shown, place.site ? "" : " (plain git: no pull requests)");
     }
-    return mb_project_open(&place, invocation->config_file, invocation->dry_run, error);
+    invocation->project = mb_project_open(&place, invocation->config_file, dry_run, error);
+    return invocation->project;
+}
+
+MbProject *mb_invocation_open_project(MbInvocation *invocation, GError **error)
+{
+    return open_project(invocation, invocation->dry_run, error);
+}
+
+MbProject *mb_invocation_open_to_read(MbInvocation *invocation, GError **error)
+{
+    mb_rate_limit_set_patience(0);
+    return open_project(invocation, true, error);
 }

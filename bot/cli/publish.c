@@ -51,7 +51,7 @@ static void print_refusals(const MbPublishReport *report)
 
 static MbExit run(MbInvocation *invocation, GError **error)
 {
-    g_autoptr(MbProject) project = mb_invocation_open_project(invocation, error);
+    MbProject *project = mb_invocation_open_project(invocation, error);
     if (!project)
         return MB_EXIT_FAILED;
     const MbPublishOptions wanted = { invocation->arguments[0], invocation->arguments[1],
@@ -77,8 +77,6 @@ static MbExit run(MbInvocation *invocation, GError **error)
         mb_output_result(report.forwards->pdata[i], invocation);
     if (report.result->status == MB_STATUS_WAITING || report.result->status == MB_STATUS_PROPOSED)
         mb_log(MB_LOG_INFO, "Nothing is tagged yet: run this again once the release commit is approved or merged.");
-    if (invocation->dry_run)
-        mb_log(MB_LOG_INFO, "Dry run: nothing was changed.");
 
     g_autoptr(GPtrArray) own = g_ptr_array_new();
     g_ptr_array_add(own, report.result);
@@ -95,5 +93,6 @@ const MbCommand mb_command_publish = {
                 "  mergebot release publish branch-25.12 25.12.0rc1        make a pre-release\n"
                 "  mergebot release publish release/1.4 --asset app.tgz    attach a file",
     .options = options,
+    .changes_branches = true,
     .run = run,
 };

@@ -123,15 +123,13 @@ static MbExit run(MbInvocation *invocation, GError **error)
         return MB_EXIT_USAGE;
     }
     invocation->dry_run = true;
-    g_autoptr(MbProject) project = mb_invocation_open_project(invocation, error);
+    MbProject *project = mb_invocation_open_project(invocation, error);
     if (!project)
         return MB_EXIT_FAILED;
     g_autoptr(GPtrArray) merges = mb_past_survey(project->repo, project->config, project->default_branch, limit, error);
     g_autoptr(GPtrArray) replays = merges ? mb_replay(project->repo, project->config, merges, error) : NULL;
-    if (!replays) {
-        mb_remote_note_failure(project->remote, *error);
+    if (!replays)
         return MB_EXIT_FAILED;
-    }
 
     guint counts[MB_REPLAY_OUTCOMES] = { 0 };
     for (guint i = 0; i < replays->len; i++)

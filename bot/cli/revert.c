@@ -1,7 +1,6 @@
 /* `mergebot revert`. */
 #include "bot/jobs/revert.h"
 #include "bot/cli/output.h"
-#include "bot/sys/log.h"
 
 static char *reason;
 static char *branch;
@@ -26,12 +25,10 @@ static MbExit run(MbInvocation *invocation, GError **error)
                                       .may_land = merge,
                                       .on_result = mb_output_result,
                                       .data = invocation };
-    g_autoptr(MbProject) project = mb_invocation_open_project(invocation, error);
+    MbProject *project = mb_invocation_open_project(invocation, error);
     g_autoptr(GPtrArray) results = project ? mb_revert(project, options, error) : NULL;
     if (!results)
         return MB_EXIT_FAILED;
-    if (invocation->dry_run)
-        mb_log(MB_LOG_INFO, "Dry run: nothing was changed.");
     return merge ? mb_exit_for_results(results) : mb_exit_for_proposals(results);
 }
 
@@ -45,5 +42,6 @@ const MbCommand mb_command_revert = {
                 "  mergebot revert 6c970612 --reason 'leaks memory' --merge\n"
                 "  mergebot revert 6c970612 --reason 'too risky for 2.x' --branch release/2.x",
     .options = revert_options,
+    .changes_branches = true,
     .run = run,
 };

@@ -20,7 +20,7 @@ static MbExit exit_for(const MbSweepReport *report)
 
 static MbExit run(MbInvocation *invocation, GError **error)
 {
-    g_autoptr(MbProject) project = mb_invocation_open_project(invocation, error);
+    MbProject *project = mb_invocation_open_project(invocation, error);
     if (!project)
         return MB_EXIT_FAILED;
     g_autoptr(MbRegistries) registries = offline ? NULL : mb_registries_new(&(MbRegistrySettings){ 0 });
@@ -33,8 +33,6 @@ static MbExit run(MbInvocation *invocation, GError **error)
         mb_log(MB_LOG_INFO, "Skipped: %s", (const char *)report.skipped->pdata[i]);
     if (report.dashboard)
         mb_log(MB_LOG_INFO, "Dashboard: %s", report.dashboard);
-    if (invocation->dry_run)
-        mb_log(MB_LOG_INFO, "Dry run: nothing was changed.");
     json_object_set_new(invocation->output, "skipped", mb_output_texts(report.skipped));
     json_object_set_new(invocation->output, "dashboard", mb_output_text(report.dashboard));
     return exit_for(&report);
@@ -48,5 +46,6 @@ const MbCommand mb_command_sweep = {
                 "  mergebot sweep                         propose pins, and probe new releases\n"
                 "  mergebot sweep --offline --branch v2   apply the rules to one branch, reading no registry",
     .options = options,
+    .changes_branches = true,
     .run = run,
 };
