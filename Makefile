@@ -1,4 +1,4 @@
-# Builds build/mergebot. The other targets: demo, test, lint, format, bench, fuzz, install, uninstall, deb, clean.
+# Builds build/mergebot. docs/development.md describes the other targets.
 
 VERSION := 0.1.0
 PREFIX ?= /usr/local
@@ -36,7 +36,7 @@ OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter %.c,$(C_FILES)))
 OPENAPI := build/github-openapi.json
 WEBHOOK_EXAMPLES := build/webhook-examples.json
 
-.PHONY: all demo test check unit lint tidy format bench fuzz fuzzers install uninstall deb clean
+.PHONY: all demo test check unit lint tidy format bench coverage fuzz fuzzers install uninstall deb clean
 .SECONDARY: $(OBJECTS)
 .DELETE_ON_ERROR:
 
@@ -111,8 +111,22 @@ tidy:
 format:
 	clang-format -i $(C_FILES)
 
+# A missed target fails the run, but hides no other figure. BENCHES='merge door' picks some.
+BENCHES ?= $(patsubst tests/bench/bench_%.py,%,$(sort $(wildcard tests/bench/bench_*.py)))
+bench: export PYTHONPATH := tests
 bench: $(BUILD)/mergebot $(BENCH_TOOLS)
-	@for bench in tests/bench/bench_*.py; do PYTHONPATH=tests $(PYTHON) $$bench $(BUILD) || exit 1; done
+	@deploy/packages.sh install bench
+	@$(PYTHON) tests/bench/side_by_side.py
+	@missed=0; for name in $(BENCHES); do $(PYTHON) tests/bench/bench_$$name.py $(BUILD) || missed=1; done; exit $$missed
+
+GCOVR := gcovr --root . --object-directory $(BUILD)/coverage -j $(JOBS) --print-summary
+coverage:
+	@deploy/packages.sh install build test coverage
+	@$(MAKE) --no-print-directory $(OPENAPI) $(WEBHOOK_EXAMPLES)
+	@mkdir -p $(BUILD)/coverage && find $(BUILD)/coverage -name '*.gcda' -delete
+	@$(MAKE) --no-print-directory -j$(JOBS) check BUILD=$(BUILD)/coverage CFLAGS='-O0 --coverage -fprofile-update=atomic'
+	$(GCOVR) --filter rules/ --fail-under-line 90 --output $(BUILD)/coverage/rules.txt $(BUILD)/coverage/rules
+	$(GCOVR) --exclude tests/ --fail-under-line 80 --output $(BUILD)/coverage/all.txt $(BUILD)/coverage
 
 FUZZ_CC ?= clang
 FUZZ_SECONDS ?= 300

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs or lists the system packages that mergebot needs.
-#   packages.sh install|list GROUP...      groups: build, test, lint, fuzz, deb
+#   packages.sh install|list GROUP...      groups: build, test, lint, bench, coverage, fuzz, deb
 set -eu
 
 packages_of() {
@@ -15,9 +15,11 @@ packages_of() {
             chromium python3-pip zstd openssh-client gnupg postgresql zsh groff-base systemd
         ;;
     lint) echo clang-format clang-tidy shellcheck flake8 mypy ;;
+    bench) echo webhook wrk ;;
+    coverage) echo gcovr ;;
     fuzz) echo clang libclang-rt-dev llvm ;;
     deb) echo debhelper ;;
-    *) echo "packages.sh: there is no group '$1'; use build, test, lint, fuzz or deb" >&2 && exit 2 ;;
+    *) echo "packages.sh: there is no group '$1'; use build, test, lint, bench, coverage, fuzz or deb" >&2 && exit 2 ;;
     esac
 }
 
