@@ -149,7 +149,7 @@ static MbExit run(MbInvocation *invocation, GError **error)
                                         : "that option goes with --app");
         return MB_EXIT_USAGE;
     }
-    g_autoptr(MbProject) project = mb_invocation_open_to_read(invocation, error);
+    MbProject *project = mb_invocation_open_to_read(invocation, error);
     g_autoptr(MbChain) chain =
         project ? mb_survey_chain(project->repo, project->config, project->default_branch, error) : NULL;
     if (!chain)

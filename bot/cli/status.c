@@ -213,7 +213,7 @@ static void add_json(json_t *output, const MbOverview *overview)
 
 static MbExit run(MbInvocation *invocation, GError **error)
 {
-    g_autoptr(MbProject) project = mb_invocation_open_to_read(invocation, error);
+    MbProject *project = mb_invocation_open_to_read(invocation, error);
     g_autoptr(MbOverview) overview = project ? mb_overview_observe(project, error) : NULL;
     if (!overview)
         return MB_EXIT_FAILED;

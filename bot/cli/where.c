@@ -154,7 +154,7 @@ static void add_json(json_t *output, const MbWhere *where)
 
 static MbExit run(MbInvocation *invocation, GError **error)
 {
-    g_autoptr(MbProject) project = mb_invocation_open_to_read(invocation, error);
+    MbProject *project = mb_invocation_open_to_read(invocation, error);
     g_autoptr(MbWhere) where = project ? mb_where_observe(project, invocation->arguments[0], error) : NULL;
     if (!where)
         return MB_EXIT_FAILED;
