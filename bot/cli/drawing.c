@@ -1,4 +1,4 @@
-/* What `status` and `where` share in opening a repository and in showing it. */
+/* What `status` and `where` share in showing a repository. */
 #include "bot/cli/drawing.h"
 
 #include <stdio.h>

@@ -1,4 +1,4 @@
-/* What `status` and `where` share in opening a repository and in showing it. */
+/* What `status` and `where` share in showing a repository. */
 #pragma once
 
 #include "bot/cli/command.h"

@@ -140,9 +140,8 @@ bool mb_preview(MbProject *project, const MbChain *chain, const MbPull *pull, ch
                                    error);
 
     g_auto(Walk) walk = { .project = project, .paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) };
-    g_autofree char *ref = g_strdup_printf("refs/pull/%" G_GINT64_FORMAT "/head", pull->number);
-    if (!mb_remote_fetch_commit(project->remote, ref, pull->head_commit, error) ||
-        !mb_repo_use_scratch(project->repo, error) || !follow(&walk, pull, route, error))
+    if (!mb_project_fetch_pull(project, pull, error) || !mb_repo_use_scratch(project->repo, error) ||
+        !follow(&walk, pull, route, error))
         return false;
     bool fails = walk.clashes && project->config->forward.preview == MB_PREVIEW_FAIL;
     g_autofree char *line = mb_text_line(walk.verdict);

@@ -24,20 +24,13 @@ typedef struct {
     bool is_exact; /* it differs from that merge only where that conflicts */
 } Match;
 
-static bool has_file(const GPtrArray *files, const char *path)
+/* The set borrows the paths of @files. */
+static GHashTable *set_of_paths(const GPtrArray *files)
 {
+    GHashTable *paths = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < files->len; i++)
-        if (g_str_equal(((MbFile *)files->pdata[i])->path, path))
-            return true;
-    return false;
-}
-
-static bool clashes_at(const MbMerge *merge, const char *path)
-{
-    for (guint i = 0; i < merge->clashes->len; i++)
-        if (g_str_equal(((MbClash *)merge->clashes->pdata[i])->path, path))
-            return true;
-    return false;
+        g_hash_table_add(paths, ((MbFile *)files->pdata[i])->path);
+    return paths;
 }
 
 /* @content is @tip, or what a forward would merge in its place. */
@@ -53,17 +46,22 @@ static bool compare(MbRepo *repo, const MbCommit *squashed, MbOid before, const 
     g_autoptr(GPtrArray) step = unlike ? mb_tree_diff(repo, tip->parents[0], tip->id, error) : NULL;
     if (!step)
         return false;
+    g_autoptr(GHashTable) changed = set_of_paths(brought);
+    g_autoptr(GHashTable) clashing = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < merge->clashes->len; i++)
+        g_hash_table_add(clashing, ((MbClash *)merge->clashes->pdata[i])->path);
+
     *match = (Match){ .is_clean = mb_merge_is_clean(merge), .has_all = true, .is_exact = true };
     for (guint i = 0; i < unlike->len && match->has_all; i++) {
         const char *path = ((MbFile *)unlike->pdata[i])->path;
-        if (!clashes_at(merge, path)) {
+        if (!g_hash_table_contains(clashing, path)) {
             match->is_exact = false;
-            match->has_all = !has_file(brought, path);
+            match->has_all = !g_hash_table_contains(changed, path);
         }
     }
     for (guint i = 0; i < step->len && !match->has_step; i++) {
         const char *path = ((MbFile *)step->pdata[i])->path;
-        match->has_step = has_file(brought, path) && !clashes_at(merge, path);
+        match->has_step = g_hash_table_contains(changed, path) && !g_hash_table_contains(clashing, path);
     }
     return true;
 }

@@ -3,38 +3,10 @@
 #include "bot/jobs/forward/attempt.h"
 
 #include "bot/git/history.h"
-#include "bot/git/tree.h"
+#include "bot/jobs/leftover.h"
 #include "bot/jobs/swallow.h"
 #include "rules/resolve/report.h"
 #include "rules/text.h"
-
-enum {
-    MARKER_SEARCH_LIMIT = 16 * 1024 * 1024
-};
-
-static size_t count_markers(MbRepo *repo, MbOid treeish, const char *path)
-{
-    MbEntry entry;
-    if (!mb_tree_find(repo, treeish, path, &entry, NULL) || !mb_entry_is_file(entry))
-        return 0;
-    g_autoptr(GBytes) text = mb_blob_read(repo, entry.id, MARKER_SEARCH_LIMIT, NULL);
-    return text ? mb_text_count_conflict_markers(text) : 0;
-}
-
-/* Stores the first path at which people committed a conflict unresolved, or NULL. */
-static bool find_leftover(MbAttempt *attempt, MbOid tree, char **path, GError **error)
-{
-    MbRepo *repo = attempt->project->repo;
-    g_autoptr(GPtrArray) files = mb_tree_diff(repo, attempt->target.tip, tree, error);
-    for (guint i = 0; files && i < files->len && !*path; i++) {
-        const char *changed = ((MbFile *)files->pdata[i])->path;
-        size_t markers = count_markers(repo, tree, changed);
-        if (markers > 0 && markers > count_markers(repo, attempt->target.tip, changed) +
-                                         count_markers(repo, attempt->source.tip, changed))
-            *path = g_strdup(changed);
-    }
-    return files != NULL;
-}
 
 static char *describe_news(const MbAttempt *attempt, const MbPlan *update)
 {
@@ -97,7 +69,7 @@ bool mb_attempt_follow_people(MbAttempt *attempt, const MbPlan *plan, GHashTable
     if (!merge || !mb_merge_is_clean(merge))
         return merge && mb_attempt_ask_for_repair(attempt, merge, NULL, head, attempt->target, error);
     g_autofree char *leftover = NULL;
-    if (!find_leftover(attempt, merge->tree, &leftover, error))
+    if (!mb_leftover_find(repo, merge->tree, attempt->target.tip, attempt->source.tip, &leftover, error))
         return false;
     if (!leftover)
         return mb_attempt_offer(attempt, merge->tree, NULL, error);

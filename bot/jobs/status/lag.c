@@ -2,16 +2,11 @@
 #include "bot/jobs/status/lag.h"
 
 #include "bot/git/history.h"
-#include "bot/git/tree.h"
 #include "bot/jobs/labelled.h"
+#include "bot/jobs/leftover.h"
 #include "bot/jobs/plan.h"
 #include "bot/jobs/swallow.h"
 #include "rules/marker.h"
-#include "rules/text.h"
-
-enum {
-    FILE_LIMIT = 16 * 1024 * 1024
-};
 
 void mb_lag_free(MbLag *lag)
 {
@@ -98,17 +93,6 @@ static bool foresee(MbInquiry *inquiry, MbTip source, const MbLink *link, MbLag 
                     merge->clashes->len > 0 ? "a forward would settle its conflicts" : "it would merge cleanly");
 }
 
-static bool has_markers(MbRepo *repo, MbOid tree, const GPtrArray *paths)
-{
-    for (guint i = 0; i < paths->len; i++) {
-        g_autofree char *text = mb_text_file_find(repo, tree, paths->pdata[i], FILE_LIMIT);
-        g_autoptr(GBytes) bytes = text ? g_bytes_new_static(text, strlen(text)) : NULL;
-        if (bytes && mb_text_count_conflict_markers(bytes) > 0)
-            return true;
-    }
-    return false;
-}
-
 /* The branches still clash once a person has repaired the pull request: it is its head that gets merged, with the
  * source's news on top. */
 static bool weigh_repair(const MbProject *project, MbTip source, MbTip target, MbOid head, MbLag *lag, GError **error)
@@ -124,7 +108,12 @@ static bool weigh_repair(const MbProject *project, MbTip source, MbTip target, M
     if (is_untouched)
         return true;
     g_autoptr(MbMerge) merge = mb_merge_commits(repo, target.tip, head, NULL);
-    if (!merge || !mb_merge_is_clean(merge) || has_markers(repo, merge->tree, lag->conflicts))
+    if (!merge || !mb_merge_is_clean(merge))
+        return true;
+    g_autofree char *leftover = NULL;
+    if (!mb_leftover_find(repo, merge->tree, target.tip, source.tip, &leftover, error))
+        return false;
+    if (leftover)
         return true;
     g_autoptr(MbPlan) news =
         has_source ? NULL : mb_plan_forward(repo, project->config, (MbTip){ target.name, head }, source, NULL, NULL);
