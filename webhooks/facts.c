@@ -1,6 +1,9 @@
 /* Picks an event's facts from a payload, as GitHub or Gitea writes it. */
 #include "webhooks/facts.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "rules/ci.h"
 #include "rules/gate/commands.h"
 #include "rules/location.h"
@@ -14,12 +17,40 @@ enum {
     NAME_LIMIT = 1024 /* bytes; both forges allow less */
 };
 
+/* Every key that a path below has, in order. A payload's other members are dropped before it is parsed. */
+/* clang-format off */
+static const char *const keys[] = {
+    "action", "after", "base", "before", "body", "changes", "check_run", "check_suite", "comment", "commits",
+    "conclusion", "deleted", "forced", "from", "full_name", "head", "head_commit", "head_sha", "id", "installation",
+    "issue", "login", "message", "name", "number", "organization", "owner", "pull_request", "ref", "ref_type",
+    "repositories", "repositories_added", "repositories_removed", "repository", "sha", "state", "user", "workflow_run",
+};
+/* clang-format on */
+
+static int compare_keys(const void *key, const void *listed)
+{
+    return strcmp(key, *(const char *const *)listed);
+}
+
+bool mb_facts_use_key(const char *key, size_t length)
+{
+    char name[32] = "";
+    memcpy(name, key, MIN(length, sizeof name - 1));
+    return bsearch(name, keys, G_N_ELEMENTS(keys), sizeof *keys, compare_keys);
+}
+
+static const json_t *member(const json_t *node, const char *key, size_t length)
+{
+    g_assert(mb_facts_use_key(key, length));
+    return json_object_getn(node, key, length);
+}
+
 /* Lends the value at a @path of keys with dots between, or NULL. */
 static const json_t *find(const json_t *node, const char *path)
 {
     for (const char *dot; (dot = strchr(path, '.')); path = dot + 1)
-        node = json_object_getn(node, path, (size_t)(dot - path));
-    return json_object_get(node, path);
+        node = member(node, path, (size_t)(dot - path));
+    return member(node, path, strlen(path));
 }
 
 /* Lends a short text. Anything else gives "": also a text with a NUL, which would pass for its beginning. */

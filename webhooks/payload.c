@@ -1,19 +1,13 @@
-/* Decodes the body of a delivery within bounds of depth and memory. */
+/* Decodes the body of a delivery. */
 #include "webhooks/payload.h"
 
 #include "rules/pattern.h"
 #include "webhooks/facts.h"
+#include "webhooks/skim.h"
 
 #define FORM_FIELD "payload="
 
 enum {
-    DEPTH_LIMIT = 64,
-    /* About what jansson allocates for each, in bytes, apart from the texts. */
-    OBJECT_COST = 256,
-    ARRAY_COST = 128,
-    KEY_COST = 96,
-    VALUE_COST = 96,
-    COST_LIMIT = 64 << 20,
     HEAVY_COST = 1 << 20, /* payloads above it are parsed one at a time */
 };
 
@@ -44,44 +38,6 @@ static size_t unwrap_form(char *body, size_t size)
     return length;
 }
 
-/* Estimates the memory that parsing would take: jansson has no limit of its own, and `[{},{},…]` grows eightyfold. */
-static bool weigh(const char *json, size_t size, size_t *cost, MbPayloadFault *fault)
-{
-    size_t total = 0;
-    long depth = 0;
-    for (size_t i = 0; i < size && depth <= DEPTH_LIMIT && total <= COST_LIMIT; i++) {
-        switch (json[i]) {
-        case '"':
-            for (i++; i < size && json[i] != '"'; i++)
-                i += json[i] == '\\';
-            break;
-        case '{':
-        case '[':
-            depth++;
-            total += json[i] == '{' ? OBJECT_COST : ARRAY_COST;
-            break;
-        case '}':
-        case ']':
-            depth--;
-            break;
-        case ':':
-            total += KEY_COST;
-            break;
-        case ',':
-            total += VALUE_COST;
-            break;
-        default:
-            break;
-        }
-    }
-    if (depth > DEPTH_LIMIT || total > COST_LIMIT) {
-        *fault = depth > DEPTH_LIMIT ? MB_PAYLOAD_TOO_DEEP : MB_PAYLOAD_TOO_MANY_VALUES;
-        return false;
-    }
-    *cost = total + size;
-    return true;
-}
-
 static bool is_plain_word(const char *text)
 {
     static MbPattern *pattern;
@@ -90,9 +46,12 @@ static bool is_plain_word(const char *text)
 
 MbEvent *mb_payload_parse(const char *name, const char *delivery, char *body, size_t size, MbPayloadFault *fault)
 {
-    size_t cost = 0;
     size = unwrap_form(body, size);
-    if (!weigh(body, size, &cost, fault))
+    g_autofree char *id = is_plain_word(delivery)
+                              ? g_strdup(delivery)
+                              : g_compute_checksum_for_string(G_CHECKSUM_SHA256, body, (gssize)size);
+    size_t cost = 0;
+    if (!mb_json_skim(body, &size, mb_facts_use_key, &cost, fault))
         return NULL;
 
     static GMutex heavy;
@@ -104,7 +63,6 @@ MbEvent *mb_payload_parse(const char *name, const char *delivery, char *body, si
     }
 
     MbEvent *event = mb_facts_read(is_plain_word(name) ? name : "other", payload);
-    event->delivery = is_plain_word(delivery) ? g_strdup(delivery)
-                                              : g_compute_checksum_for_string(G_CHECKSUM_SHA256, body, (gssize)size);
+    event->delivery = g_steal_pointer(&id);
     return event;
 }

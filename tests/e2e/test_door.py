@@ -153,7 +153,7 @@ def test_the_old_secret_works_only_during_a_rotation(door):
 
 def test_signed_bodies_that_cannot_be_parsed_safely_are_refused(door):
     door.start()
-    opening = PUSH[:-1] + b', "more": '
+    opening = PUSH[:-1] + b', "commits": '
     cases = [
         (b"", 400, "JSON object"),
         (PUSH[:-1], 400, "JSON object"),

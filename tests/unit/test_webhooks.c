@@ -1,8 +1,11 @@
 /* Signatures, and the events that GitHub's and Gitea's payloads give. */
+#include <jansson.h>
+
 #include "tests/unit/unit.h"
 
 #include "webhooks/payload.h"
 #include "webhooks/signature.h"
+#include "webhooks/skim.h"
 #include "webhooks/socket.h"
 
 #define VECTOR "757107ea0eb2509fc211221cce984b8a37570b6d7586c22c46f4379c8b043e17"
@@ -179,6 +182,20 @@ static const struct {
     { "push", "payload=", "malformed" },
     { "push", "payload={}%2", "malformed" },
     { "push", "other={}&", "malformed" },
+
+    /* Members that are not read */
+    { "push", "{'a':{'ref':'refs/tags/x'} , 'ref' : 'refs/heads/v1','b':[1,-2.5e+3,true,false,null,{}]}", "push v1" },
+    { "push", "{'a':'\\\\','ref':'refs/heads/v1','b':'\\',\\'ref\\':\\''}", "push v1" },
+    { "push", "{'a':'\\ud800','b':99999999999999999999,'r\\u0065f':'refs/heads/v1'}", "push v1" },
+    { "push", "{'a':1,}", "malformed" },
+    { "push", "{,'a':1}", "malformed" },
+    { "push", "{'a':[1}}", "malformed" },
+    { "push", "{'a':1 'b':2}", "malformed" },
+    { "push", "{'a' 1}", "malformed" },
+    { "push", "{'a':}", "malformed" },
+    { "push", "{'a':nul}", "malformed" },
+    { "push", "{'a':-}", "malformed" },
+    { "push", "{'a':tru", "malformed" },
 };
 
 TEST(each_payload_gives_its_event)
@@ -216,10 +233,74 @@ TEST(depth_and_count_are_limited_but_not_inside_texts)
     }
     g_autofree char *quoted = repeat("{'a':'\\'", "[{,", 300000, "'}");
     assert_event("ping", quoted, "other");
-    g_autofree char *tiny = repeat("{'a':[", "{},", 300000, "{}]}");
+    g_autofree char *tiny = repeat("{'commits':[", "{},", 300000, "{}]}");
     assert_event("ping", tiny, "too many values");
-    g_autofree char *files = repeat("{'added':[", "'src/a.c',", 300000, "'b']}");
-    assert_event("ping", files, "other");
+    g_autofree char *unread = repeat("{'added':[", "{},", 300000, "{}]}");
+    assert_event("ping", unread, "other");
+}
+
+static bool starts_with_k(const char *key, size_t length)
+{
+    return length > 0 && key[0] == 'k';
+}
+
+static json_t *random_value(GRand *rand, int depth)
+{
+    static const char *const texts[] = { "", "k", "k{", "ka", "a", "b[", "c,:" };
+    static const char *const odd[] = { "\"", "\\", "{", "[", "\\\"}", "\xc3\xa9\n" };
+    switch (g_rand_int_range(rand, 0, depth > 0 ? 9 : 4)) {
+    case 0:
+        return json_string(odd[g_rand_int_range(rand, 0, G_N_ELEMENTS(odd))]);
+    case 1:
+        return json_real(g_rand_double_range(rand, -1e30, 1e30));
+    case 2:
+        return json_boolean(g_rand_boolean(rand));
+    case 3:
+        return json_null();
+    default:
+        break;
+    }
+    json_t *node = g_rand_boolean(rand) ? json_object() : json_array();
+    for (int left = g_rand_int_range(rand, 0, 5); left > 0; left--) {
+        json_t *value = random_value(rand, depth - 1);
+        if (json_is_array(node))
+            json_array_append_new(node, value);
+        else
+            json_object_set_new(node, texts[g_rand_int_range(rand, 0, G_N_ELEMENTS(texts))], value);
+    }
+    return node;
+}
+
+static void drop_unread(json_t *node)
+{
+    const char *key;
+    json_t *value;
+    void *next;
+    json_object_foreach_safe(node, next, key, value)
+    {
+        drop_unread(value);
+        if (!starts_with_k(key, strlen(key)))
+            json_object_del(node, key);
+    }
+    for (size_t i = 0; i < json_array_size(node); i++)
+        drop_unread(json_array_get(node, i));
+}
+
+TEST(skimming_leaves_what_dropping_from_the_parsed_value_would)
+{
+    g_autoptr(GRand) rand = g_rand_new_with_seed(1);
+    for (int round = 0; round < 2000; round++) {
+        json_auto_t *value = random_value(rand, 5);
+        g_autofree char *text = json_dumps(value, JSON_ENCODE_ANY | (round % 2 ? JSON_COMPACT : JSON_INDENT(1)));
+        size_t size = strlen(text);
+        size_t cost = 0;
+        assert_true(mb_json_skim(text, &size, starts_with_k, &cost, &(MbPayloadFault){ 0 }));
+        text[size] = '\0';
+
+        drop_unread(value);
+        g_autofree char *expected = json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT);
+        assert_string_equal(text, expected);
+    }
 }
 
 TEST(unsigned_headers_are_kept_only_if_harmless)
@@ -257,6 +338,7 @@ int main(void)
         cmocka_unit_test(each_payload_gives_its_event),
         cmocka_unit_test(only_names_that_git_allows_are_branches),
         cmocka_unit_test(depth_and_count_are_limited_but_not_inside_texts),
+        cmocka_unit_test(skimming_leaves_what_dropping_from_the_parsed_value_would),
         cmocka_unit_test(unsigned_headers_are_kept_only_if_harmless),
         cmocka_unit_test(a_host_is_listed_or_cannot_be_rebound),
     };
