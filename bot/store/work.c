@@ -26,12 +26,13 @@ static MbJob *find_next(MbSql *sql, bool is_background)
     return job;
 }
 
-bool mb_store_claim(MbStore *store, int64_t lease_us, MbJob **job, GError **error)
+static bool claim(MbStore *store, bool takes_background, int64_t lease_us, MbJob **job, GError **error)
 {
     MbSql *sql = mb_sql_begin_write(store->database);
-    bool prefers_background = (unsigned)g_atomic_int_get(&store->claims) % BACKGROUND_TURN == BACKGROUND_TURN - 1;
+    bool prefers_background =
+        takes_background && (unsigned)g_atomic_int_get(&store->claims) % BACKGROUND_TURN == BACKGROUND_TURN - 1;
     g_autoptr(MbJob) next = find_next(sql, prefers_background);
-    if (!next)
+    if (!next && takes_background)
         next = find_next(sql, !prefers_background);
     if (next) {
         g_atomic_int_inc(&store->claims);
@@ -47,6 +48,16 @@ bool mb_store_claim(MbStore *store, int64_t lease_us, MbJob **job, GError **erro
         return false;
     *job = g_steal_pointer(&next);
     return true;
+}
+
+bool mb_store_claim(MbStore *store, int64_t lease_us, MbJob **job, GError **error)
+{
+    return claim(store, true, lease_us, job, error);
+}
+
+bool mb_store_claim_foreground(MbStore *store, int64_t lease_us, MbJob **job, GError **error)
+{
+    return claim(store, false, lease_us, job, error);
 }
 
 bool mb_store_renew(MbStore *store, const MbJob *job, int64_t lease_us, GError **error)

@@ -25,6 +25,9 @@ void mb_store_act_for(const MbJob *job);
  * Repositories take turns, and background jobs get one turn in five while others wait. */
 bool mb_store_claim(MbStore *store, int64_t lease_us, MbJob **job, GError **error);
 
+/* The same, but background jobs are passed over. */
+bool mb_store_claim_foreground(MbStore *store, int64_t lease_us, MbJob **job, GError **error);
+
 /* Starts the lease afresh if @job still holds it, lapsed or not. */
 bool mb_store_renew(MbStore *store, const MbJob *job, int64_t lease_us, GError **error);
 

@@ -222,6 +222,16 @@ TEST(background_jobs_yield_but_not_for_ever)
     assert_turns("abcdXefY");
 }
 
+TEST(a_claim_in_the_foreground_never_takes_a_background_job)
+{
+    place((MbOrder){ "X", 0, "sync", "", NULL, "", true });
+    for (char name[] = "a"; name[0] <= 'f'; name[0]++)
+        push(name, NULL);
+    for (MbJob *job = NULL; mb_store_claim_foreground(store, G_TIME_SPAN_HOUR, &job, NULL) && job; mb_job_free(job))
+        end(job, MB_END_DONE, 0);
+    assert_queue("Q X ");
+}
+
 TEST(a_pause_holds_one_installation_and_costs_no_attempt)
 {
     place((MbOrder){ "a", 1, "sync", "", NULL, "", false });
@@ -605,6 +615,7 @@ int main(void)
         STORE_TEST(the_copy_of_a_job_that_crashes_rests_first),
         STORE_TEST(repositories_take_turns),
         STORE_TEST(background_jobs_yield_but_not_for_ever),
+        STORE_TEST(a_claim_in_the_foreground_never_takes_a_background_job),
         STORE_TEST(a_pause_holds_one_installation_and_costs_no_attempt),
         STORE_TEST(only_the_present_lease_counts),
         STORE_TEST(a_forgotten_repository_leaves_no_job),
