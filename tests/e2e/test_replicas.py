@@ -64,11 +64,13 @@ def is_ready(server):
     return request(server.address, "GET", "/readyz")[0] == 200
 
 
-def test_the_store_keeps_its_promises_on_postgresql(postgres, database):
-    run = subprocess.run([Path(BINARY).parent / "tests/unit/test_store"], capture_output=True, text=True,
+@pytest.mark.parametrize("program", ["test_queue", "test_store"])
+def test_the_store_keeps_its_promises_on_postgresql(postgres, database, program):
+    run = subprocess.run([Path(BINARY).parent / "tests/unit" / program], capture_output=True, text=True,
                          errors="replace", env={"TEST_DATABASE": postgres.url(database), "G_SLICE": "always-malloc"})
 
-    assert run.returncode == 0 and "a_schedule_fires_once_among_replicas" in run.stdout, run.stdout + run.stderr
+    assert run.returncode == 0, run.stdout + run.stderr
+    assert program != "test_store" or "a_schedule_fires_once_among_replicas" in run.stdout  # it found the database
 
 
 def test_a_replica_starts_while_the_database_is_down_and_outlasts_it(github, postgres, replicas):

@@ -1,115 +1,9 @@
-/* The store's promises, on a real file; or, where TEST_DATABASE has a URL, in the schema store_test of that PostgreSQL.
- * tests/e2e/test_replicas.py starts one. */
-#include <libpq-fe.h>
+/* The store keeps what it was given: among other writers, on a full disk, and through a copy. */
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 
-#include "bot/store/work.h"
-#include "bot/sys/files.h"
-#include "tests/unit/unit.h"
-
-static char *directory;
-static char *path;
-static MbStore *store;
-
-static const char *database;
-
-static PGconn *send_to_database(const char *script)
-{
-    PGconn *connection = PQconnectdb(database);
-    PGresult *result = PQexec(connection, script);
-    assert_string_equal(PQresultErrorMessage(result), "");
-    PQclear(result);
-    return connection;
-}
-
-static void empty_database(void)
-{
-    PQfinish(send_to_database("DROP SCHEMA IF EXISTS store_test CASCADE; CREATE SCHEMA store_test"));
-}
-
-static int open_store(G_GNUC_UNUSED void **state)
-{
-    directory = mb_files_make_temporary_directory(NULL);
-    path = database ? g_strdup(database) : g_build_filename(directory, "new", "store.db", NULL);
-    if (database)
-        empty_database();
-    store = mb_store_open(path, true, NULL);
-    return !store;
-}
-
-static int remove_store(G_GNUC_UNUSED void **state)
-{
-    mb_store_free(store);
-    mb_files_remove_tree(directory);
-    g_free(path);
-    g_free(directory);
-    return 0;
-}
-
-static int64_t in_an_hour(void)
-{
-    return g_get_real_time() + G_TIME_SPAN_HOUR;
-}
-
-static void place(MbOrder order)
-{
-    assert_true(mb_store_enqueue(store, &order, 1, NULL));
-}
-
-static void push(const char *repository, const char *hint)
-{
-    place((MbOrder){ repository, 0, "sync", "", hint, hint, false });
-}
-
-static MbJob *claim(void)
-{
-    MbJob *job = NULL;
-    assert_true(mb_store_claim(store, G_TIME_SPAN_HOUR, &job, NULL));
-    return job;
-}
-
-static bool end_as(const MbJob *job, MbEnding ending)
-{
-    bool has_ended = false;
-    assert_true(mb_store_end_job(store, job, &ending, &has_ended, NULL));
-    return has_ended;
-}
-
-static bool end(const MbJob *job, MbEndKind kind, int64_t until_us)
-{
-    return end_as(job, (MbEnding){ kind, false, until_us, "it broke" });
-}
-
-static void lapse(const MbJob *job)
-{
-    assert_true(mb_store_renew(store, job, -G_TIME_SPAN_HOUR, NULL));
-}
-
-/* Compares the whole queue, each job written as "STATE repository hints". */
-static void assert_queue(const char *expected)
-{
-    g_autoptr(GPtrArray) jobs = mb_store_list_jobs(store, 100, NULL);
-    g_autoptr(GString) text = g_string_new(NULL);
-    for (guint i = 0; i < jobs->len; i++) {
-        const MbJob *job = jobs->pdata[i];
-        g_autofree char *hints = g_strjoinv(",", job->hints);
-        g_string_append_printf(text, "%s%c %s %s", i > 0 ? "; " : "", "QRP"[job->state], job -> repository, hints);
-    }
-    assert_string_equal(text->str, expected);
-}
-
-/* Runs every job that is due, one by one, and compares the order of their repositories. */
-static void assert_turns(const char *expected)
-{
-    g_autoptr(GString) turns = g_string_new(NULL);
-    for (MbJob *job; (job = claim()); mb_job_free(job)) {
-        g_string_append(turns, job->repository);
-        end(job, MB_END_DONE, 0);
-    }
-    assert_string_equal(turns->str, expected);
-}
+#include "tests/unit/store_fixture.h"
 
 TEST(the_store_is_for_its_owner_alone)
 {
@@ -117,175 +11,6 @@ TEST(the_store_is_for_its_owner_alone)
     struct stat status;
     assert_true(stat(path, &status) == 0 && (status.st_mode & 0777) == 0600);
     assert_true(stat(log, &status) == 0 && (status.st_mode & 0777) == 0600);
-}
-
-TEST(a_burst_is_one_job_and_a_push_during_it_is_another)
-{
-    push("acme/app", "a");
-    push("Acme/App", "b");
-    push("acme/app", "b");
-    g_autoptr(MbJob) first = claim();
-    push("acme/app", "c");
-    assert_queue("R acme/app a,b; Q acme/app c");
-    assert_null(claim());
-
-    end(first, MB_END_DONE, 0);
-    assert_queue("Q acme/app c");
-}
-
-TEST(hints_and_causes_are_bounded)
-{
-    for (int i = 0; i < 205; i++) {
-        g_autofree char *hint = g_strdup_printf("it's\n%d", i);
-        push("a", hint);
-    }
-    g_autoptr(MbJob) job = claim();
-    assert_int_equal(g_strv_length(job->hints), 200);
-    assert_int_equal(g_strv_length(job->causes), 5);
-    assert_string_equal(job->causes[4], "it's 204");
-}
-
-TEST(a_retry_takes_in_the_job_that_waits_and_backs_off_until_a_push)
-{
-    push("a", "1");
-    g_autoptr(MbJob) job = claim();
-    push("a", "2");
-    end(job, MB_END_RETRY, in_an_hour());
-    assert_queue("Q a 1,2");
-    assert_null(claim());
-
-    g_ptr_array_unref(mb_store_retry_jobs(store, job->id, false, NULL));
-    g_autoptr(MbJob) again = claim();
-    assert_int_equal(again->attempts, 1);
-    assert_int_equal(g_strv_length(again->causes), 2);
-
-    end(again, MB_END_RETRY, in_an_hour());
-    push("a", "3");
-    g_autoptr(MbJob) woken = claim();
-    assert_int_equal(g_strv_length(woken->hints), 3);
-}
-
-TEST(a_parked_job_stays_in_sight_until_its_copy_succeeds)
-{
-    push("a", "1");
-    g_autoptr(MbJob) first = claim();
-    push("a", "2");
-    end(first, MB_END_PARKED, 0);
-    assert_queue("P a 1; Q a 1,2");
-
-    g_autoptr(MbJob) second = claim();
-    end(second, MB_END_PARKED, 0);
-    assert_queue("P a 1,2");
-    g_autoptr(GPtrArray) jobs = mb_store_list_jobs(store, 1, NULL);
-    assert_int_equal(((MbJob *)jobs->pdata[0])->id, first->id);
-    assert_int_equal(((MbJob *)jobs->pdata[0])->attempts, 2);
-
-    push("a", "3");
-    assert_queue("P a 1,2; Q a 1,2,3");
-    assert_turns("a");
-    assert_queue("");
-}
-
-TEST(the_copy_of_a_job_that_crashes_rests_first)
-{
-    push("a", "1");
-    g_autoptr(MbJob) job = claim();
-    const MbEnding crash = { MB_END_PARKED, true, in_an_hour(), "it died" };
-    assert_false(end_as(job, crash)); /* its lease still holds */
-    lapse(job);
-    assert_true(end_as(job, crash));
-    push("a", "2");
-    assert_null(claim());
-
-    g_autoptr(GPtrArray) retried = mb_store_retry_jobs(store, 0, false, NULL);
-    assert_int_equal(retried->len, 1);
-    assert_queue("Q a 1,2");
-    assert_turns("a");
-}
-
-TEST(repositories_take_turns)
-{
-    for (const char *const *subject = (const char *const[]){ "1", "2", "3", NULL }; *subject; subject++)
-        place((MbOrder){ "a", 0, "preview", *subject, NULL, "", false });
-    push("b", NULL);
-    push("c", NULL);
-    assert_turns("abcaa");
-}
-
-TEST(background_jobs_yield_but_not_for_ever)
-{
-    place((MbOrder){ "X", 0, "sync", "", NULL, "", true });
-    place((MbOrder){ "Y", 0, "sync", "", NULL, "", true });
-    place((MbOrder){ "a", 0, "sync", "", NULL, "", true });
-    for (char name[] = "a"; name[0] <= 'f'; name[0]++)
-        push(name, NULL);
-    assert_turns("abcdXefY");
-}
-
-TEST(a_claim_in_the_foreground_never_takes_a_background_job)
-{
-    place((MbOrder){ "X", 0, "sync", "", NULL, "", true });
-    for (char name[] = "a"; name[0] <= 'f'; name[0]++)
-        push(name, NULL);
-    for (MbJob *job = NULL; mb_store_claim_foreground(store, G_TIME_SPAN_HOUR, &job, NULL) && job; mb_job_free(job))
-        end(job, MB_END_DONE, 0);
-    assert_queue("Q X ");
-}
-
-TEST(a_pause_holds_one_installation_and_costs_no_attempt)
-{
-    place((MbOrder){ "a", 1, "sync", "", NULL, "", false });
-    place((MbOrder){ "b", 1, "sync", "", NULL, "", false });
-    place((MbOrder){ "c", 2, "sync", "", NULL, "", false });
-    g_autoptr(MbJob) job = claim();
-    end(job, MB_END_PAUSED, in_an_hour());
-    place((MbOrder){ "b", 0, "preview", "7", NULL, "", false });
-    assert_turns("c");
-
-    MbQueueCounts counts;
-    assert_true(mb_store_count_jobs(store, &counts, NULL));
-    assert_int_equal(counts.jobs[MB_JOB_QUEUED], 3);
-    assert_int_equal(counts.paused_installations, 1);
-    assert_int_equal(counts.oldest_due_at, 0);
-    g_autoptr(GPtrArray) jobs = mb_store_list_jobs(store, 1, NULL);
-    assert_int_equal(((MbJob *)jobs->pdata[0])->attempts, 0);
-
-    g_ptr_array_unref(mb_store_retry_jobs(store, 0, false, NULL));
-    assert_null(claim());
-}
-
-static guint count_lapsed(void)
-{
-    g_autoptr(GPtrArray) lapsed = mb_store_list_lapsed(store, NULL);
-    return lapsed->len;
-}
-
-TEST(only_the_present_lease_counts)
-{
-    push("a", "1");
-    g_autoptr(MbJob) stale = claim();
-    assert_int_equal(count_lapsed(), 0);
-    lapse(stale);
-    assert_int_equal(count_lapsed(), 1);
-    end(stale, MB_END_RETRY, 0);
-
-    g_autoptr(MbJob) present = claim();
-    assert_true(mb_store_save_state(store, present, "present", NULL));
-    assert_false(mb_store_save_state(store, stale, "stale", NULL));
-    assert_false(mb_store_audit(store, stale, "what", "merged", "why", NULL, NULL));
-    mb_store_act_for(stale);
-    bool has_written = mb_store_enqueue(store, &(MbOrder){ "b", 0, "sync", "", NULL, "", false }, 1, NULL) ||
-                       mb_store_forget_repos(store, "a", 0, NULL) || mb_store_rename_repo(store, "a", "b", NULL) ||
-                       mb_store_prune(store, -1, NULL);
-    mb_store_act_for(NULL);
-    assert_false(has_written);
-    lapse(stale);
-    assert_false(end(stale, MB_END_DONE, 0));
-    assert_queue("R a 1");
-    assert_int_equal(count_lapsed(), 0);
-    g_autoptr(MbStoredRepo) repo = NULL;
-    assert_true(mb_store_find_repo(store, "A", &repo, NULL));
-    assert_string_equal(repo->state, "present");
 }
 
 TEST(only_a_new_server_lapses_the_leases)
@@ -299,22 +24,6 @@ TEST(only_a_new_server_lapses_the_leases)
     mb_store_free(store);
     store = mb_store_open(path, true, NULL);
     assert_int_equal(count_lapsed(), 1);
-}
-
-TEST(a_forgotten_repository_leaves_no_job)
-{
-    place((MbOrder){ "a", 1, "sync", "", NULL, "", false });
-    place((MbOrder){ "b", 1, "sync", "", NULL, "", false });
-    place((MbOrder){ "C", 2, "sync", "", NULL, "", false });
-    place((MbOrder){ "d", 2, "sync", "", "kept", "", false });
-    g_autoptr(MbJob) running = claim();
-    assert_true(mb_store_forget_repos(store, NULL, 1, NULL));
-    assert_true(mb_store_forget_repos(store, "c", 0, NULL));
-    end(running, MB_END_RETRY, 0);
-
-    assert_queue("Q d kept");
-    g_autoptr(GPtrArray) repos = mb_store_list_repos(store, "", 10, NULL);
-    assert_int_equal(repos->len, 1);
 }
 
 TEST(pruning_keeps_what_is_recent)
@@ -603,22 +312,9 @@ TEST(a_schedule_fires_once_among_replicas)
     assert_queue("");
 }
 
-#define STORE_TEST(name) cmocka_unit_test_setup_teardown(name, open_store, remove_store)
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        STORE_TEST(a_burst_is_one_job_and_a_push_during_it_is_another),
-        STORE_TEST(hints_and_causes_are_bounded),
-        STORE_TEST(a_retry_takes_in_the_job_that_waits_and_backs_off_until_a_push),
-        STORE_TEST(a_parked_job_stays_in_sight_until_its_copy_succeeds),
-        STORE_TEST(the_copy_of_a_job_that_crashes_rests_first),
-        STORE_TEST(repositories_take_turns),
-        STORE_TEST(background_jobs_yield_but_not_for_ever),
-        STORE_TEST(a_claim_in_the_foreground_never_takes_a_background_job),
-        STORE_TEST(a_pause_holds_one_installation_and_costs_no_attempt),
-        STORE_TEST(only_the_present_lease_counts),
-        STORE_TEST(a_forgotten_repository_leaves_no_job),
         STORE_TEST(notes_need_the_lease_and_follow_a_rename),
         STORE_TEST(pruning_keeps_what_is_recent),
         STORE_TEST(any_bytes_are_kept_and_ordered_as_bytes),
@@ -636,8 +332,7 @@ int main(void)
         STORE_TEST(a_new_job_is_news_to_another_replica),
         STORE_TEST(a_schedule_fires_once_among_replicas),
     };
-    database = g_getenv("TEST_DATABASE");
-    g_setenv("PGOPTIONS", "-c search_path=store_test -c client_min_messages=warning", true);
+    choose_database();
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     return failures +
            (database ? cmocka_run_group_tests(on_postgres, NULL, NULL) : cmocka_run_group_tests(on_sqlite, NULL, NULL));
