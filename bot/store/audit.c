@@ -1,12 +1,5 @@
-/* The record of what happened, and how long it is kept. */
+/* The record of what happened. */
 #include "bot/store/private.h"
-
-enum {
-    DAY = 24 * 60 * 60,
-    FORMER_REPO_DAYS = 30,
-    DELIVERY_DAYS = 7, /* the longest that GitHub offers to send one again */
-    PRUNED_AT_ONCE = 500,
-};
 
 #define AUDIT_SELECT "SELECT time, job, repository, cause, what, outcome, reason, url FROM audit "
 
@@ -65,38 +58,4 @@ GPtrArray *mb_store_list_audit(MbStore *store, const char *repository, size_t li
     GPtrArray *entries =
         mb_sql_list(sql, read_entry, free_entry, MB_SQL(query, MB_INT(MIN(limit, G_MAXINT)), MB_TEXT(repository)));
     return mb_store_end_list(sql, entries, error);
-}
-
-/* In small steps, so that deliveries get their turns in between. */
-static bool drop_old(MbStore *store, const char *statement, int days, GError **error)
-{
-    int64_t before = mb_store_now() - (int64_t)days * DAY;
-    for (int64_t dropped = PRUNED_AT_ONCE; dropped == PRUNED_AT_ONCE;) {
-        MbSql *sql = mb_store_begin_write(store, NULL, MB_NO_REPOSITORIES, error);
-        if (!sql)
-            return false;
-        dropped = mb_sql_run(sql, MB_SQL(statement, MB_INT(before), MB_INT(PRUNED_AT_ONCE)));
-        if (!mb_sql_end(sql, error))
-            return false;
-    }
-    return true;
-}
-
-/* Where a row can be written again meanwhile, its time is checked once more as it is deleted. */
-bool mb_store_prune(MbStore *store, int audit_days, GError **error)
-{
-    return drop_old(store, "DELETE FROM audit WHERE id IN (SELECT id FROM audit WHERE time < $1 LIMIT $2)", audit_days,
-                    error) &&
-           drop_old(store,
-                    "DELETE FROM former_repos WHERE time < $1 AND repo_key IN (SELECT repo_key FROM former_repos WHERE "
-                    "time < $1 "
-                    "LIMIT $2)",
-                    FORMER_REPO_DAYS, error) &&
-           drop_old(store,
-                    "DELETE FROM notes WHERE time < $1 AND (repo_key, name) IN (SELECT repo_key, name FROM notes WHERE "
-                    "time < $1 "
-                    "LIMIT $2)",
-                    MB_NOTE_DAYS, error) &&
-           drop_old(store, "DELETE FROM deliveries WHERE id IN (SELECT id FROM deliveries WHERE time < $1 LIMIT $2)",
-                    DELIVERY_DAYS, error);
 }
