@@ -1,24 +1,16 @@
 /* The one place that sets up a libcurl handle. */
 #include "bot/sys/curl.h"
 
+#include "bot/sys/environment.h"
+
 enum {
     DEFAULT_TIMEOUT_S = 30,
     LONGEST_TIMEOUT_S = 24 * 60 * 60,
 };
 
-static const char *setting(const char *name)
-{
-    const char *value = g_getenv(name);
-    return value && *value ? value : NULL;
-}
-
 long mb_network_timeout(void)
 {
-    const char *text = setting("MERGEBOT_TIMEOUT");
-    guint64 seconds = DEFAULT_TIMEOUT_S;
-    if (text)
-        g_ascii_string_to_unsigned(text, 10, 1, LONGEST_TIMEOUT_S, &seconds, NULL);
-    return (long)seconds;
+    return mb_environment_get_number("MERGEBOT_TIMEOUT", 1, LONGEST_TIMEOUT_S, DEFAULT_TIMEOUT_S);
 }
 
 static gpointer start_libcurl(G_GNUC_UNUSED gpointer unused)
@@ -30,11 +22,12 @@ static gpointer start_libcurl(G_GNUC_UNUSED gpointer unused)
 /* The curl program reads these variables, but the library does not. */
 static void trust_certificates(CURL *curl)
 {
-    const char *file = setting("GIT_SSL_CAINFO") ? setting("GIT_SSL_CAINFO") : setting("SSL_CERT_FILE");
+    const char *file = mb_environment_get("GIT_SSL_CAINFO", mb_environment_get("SSL_CERT_FILE", NULL));
+    const char *directory = mb_environment_get("SSL_CERT_DIR", NULL);
     if (file)
         curl_easy_setopt(curl, CURLOPT_CAINFO, file);
-    if (setting("SSL_CERT_DIR"))
-        curl_easy_setopt(curl, CURLOPT_CAPATH, setting("SSL_CERT_DIR"));
+    if (directory)
+        curl_easy_setopt(curl, CURLOPT_CAPATH, directory);
 }
 
 CURL *mb_curl_new(void)

@@ -18,6 +18,13 @@ const char *mb_environment_get(const char *name, const char *fallback)
     return value && *value ? value : fallback;
 }
 
+int mb_environment_get_number(const char *name, int least, int most, int fallback)
+{
+    gint64 number = 0;
+    return g_ascii_string_to_signed(mb_environment_get(name, ""), 10, least, most, &number, NULL) ? (int)number
+                                                                                                  : fallback;
+}
+
 /* A key, a database's address or a token, given where its file's name belongs. */
 static bool looks_like_secret(const char *path)
 {

@@ -1,7 +1,7 @@
 /* Every pause that the bot chooses itself. */
 #include "bot/sys/pause.h"
 
-#include <glib.h>
+#include "bot/sys/environment.h"
 
 enum {
     DEFAULT_UNIT_MS = 1000,
@@ -12,11 +12,8 @@ static int patience = G_MAXINT;
 
 int64_t mb_pause_microseconds(double units)
 {
-    const char *setting = g_getenv("MERGEBOT_PAUSE_MS");
-    guint64 unit = DEFAULT_UNIT_MS;
-    if (setting)
-        g_ascii_string_to_unsigned(setting, 10, 0, LONGEST_UNIT_MS, &unit, NULL);
-    return (int64_t)(units * (double)unit * 1000);
+    return (int64_t)(units * mb_environment_get_number("MERGEBOT_PAUSE_MS", 0, LONGEST_UNIT_MS, DEFAULT_UNIT_MS) *
+                     1000);
 }
 
 void mb_pause(double units)
