@@ -103,11 +103,14 @@ static size_t take_header(char *data, G_GNUC_UNUSED size_t one, size_t size, voi
     return size;
 }
 
-static void fail_transfer(const MbHttp *http, CURLcode code, const MbHttpRequest *request, GError **error)
+static void fail_transfer(const MbHttp *http, CURLcode code, const Transfer *transfer, GError **error)
 {
     const char *fault = *http->fault ? http->fault : curl_easy_strerror(code);
-    if (code == CURLE_WRITE_ERROR)
-        mb_fail(error, MB_ERROR_NETWORK, "the reply is larger than the limit of %zu KiB", request->size_limit / 1024);
+    if (transfer->headers_size > HEADERS_LIMIT)
+        mb_fail(error, MB_ERROR_NETWORK, "the reply's headers are larger than the limit of %d KiB",
+                HEADERS_LIMIT / 1024);
+    else if (code == CURLE_WRITE_ERROR)
+        mb_fail(error, MB_ERROR_NETWORK, "the reply is larger than the limit of %zu KiB", transfer->body_limit / 1024);
     else if (code == CURLE_PEER_FAILED_VERIFICATION)
         mb_fail(error, MB_ERROR_NETWORK, "%s; if a private authority signed it, set SSL_CERT_FILE", fault);
     else
@@ -150,7 +153,7 @@ MbHttpReply *mb_http_download(MbHttp *http, const MbHttpRequest *request, FILE *
         return NULL;
     }
     if (code != CURLE_OK && !(sink && sink->is_cut)) {
-        fail_transfer(http, code, request, error);
+        fail_transfer(http, code, &transfer, error);
         return NULL;
     }
     reply->status = status_of(curl);

@@ -10,7 +10,8 @@
 #include <unistd.h>
 
 enum {
-    STREAMS = 2, /* stdout, stderr */
+    STREAMS = 2,             /* stdout, stderr */
+    OUTPUT_LIMIT = 64 << 20, /* of both together */
     READ_SIZE = 16384,
     EXIT_POLL_MICROSECONDS = 200,
 };
@@ -52,14 +53,19 @@ static int spawn(const char *const *argv, const char *const *environment, const 
     return failure;
 }
 
-/* Returns whether both streams ended before @deadline. */
+static bool has_said_too_much(const MbProcess *process)
+{
+    return process->out->len + process->err->len > OUTPUT_LIMIT;
+}
+
+/* Returns whether both streams ended before @deadline, and within the limit. */
 static bool read_streams(const int inputs[STREAMS], gint64 deadline, MbProcess *process)
 {
     struct pollfd streams[STREAMS] = { { inputs[0], POLLIN, 0 }, { inputs[1], POLLIN, 0 } };
     GString *texts[STREAMS] = { process->out, process->err };
     while (streams[0].fd >= 0 || streams[1].fd >= 0) {
         gint64 left = deadline - g_get_monotonic_time();
-        if (left <= 0)
+        if (left <= 0 || has_said_too_much(process))
             return false;
         if (poll(streams, STREAMS, (int)MIN(left / G_TIME_SPAN_MILLISECOND + 1, G_MAXINT)) <= 0)
             continue;
@@ -96,6 +102,9 @@ static bool supervise(const char *name, pid_t child, const int inputs[STREAMS], 
     if (!read_streams(inputs, deadline, &result) || !wait_for_exit(child, deadline, &status)) {
         kill(-child, SIGKILL);
         waitpid(child, NULL, 0);
+        if (has_said_too_much(&result))
+            return mb_fail(error, MB_ERROR_SYSTEM, "%s printed more than the limit of %d MiB", name,
+                           OUTPUT_LIMIT >> 20);
         return mb_fail(error, MB_ERROR_SYSTEM, "%s did not finish in %d s", name, seconds);
     }
     if (!WIFEXITED(status))

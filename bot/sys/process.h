@@ -14,6 +14,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MbProcess, mb_process_clear)
 
 /* Runs @argv, looked up in our PATH, until it exits. It sees PATH and the "NAME=value" entries of @environment; both
  * lists end in NULL. Any exit code is a result. Fails with MB_ERROR_SYSTEM if the program cannot start, dies of a
- * signal, or is still running after @seconds, in which case it is killed along with its children. */
+ * signal, prints more than 64 MiB or runs longer than @seconds. Past a limit it is killed along with its children. */
 bool mb_process_run(const char *const *argv, const char *const *environment, int seconds, MbProcess *process,
                     GError **error);

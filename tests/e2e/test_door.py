@@ -141,6 +141,13 @@ def test_headers_that_cannot_lead_anywhere_are_refused_without_waiting_for_the_b
     assert_only_refused(door, len(cases))
 
 
+def test_a_request_with_giant_headers_is_refused(door, connect):
+    door.start()
+
+    assert reply_on(connect(head(headers(PUSH) | {"X-Padding": "x" * 40000}))).status == 431
+    assert request(door.address, "POST", "/webhook", PUSH, headers(PUSH) | {"X-Padding": "x" * 15000})[0] == 202
+
+
 def test_the_old_secret_works_only_during_a_rotation(door):
     door.start(MERGEBOT_WEBHOOK_SECRET="the new one", MERGEBOT_WEBHOOK_SECRET_OLD=SECRET)
     assert [post(door, PUSH, secret)[0] for secret in ("the new one", SECRET, "neither", "")] == [202, 202, 401, 401]
