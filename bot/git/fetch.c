@@ -105,7 +105,7 @@ static bool update_refs(MbRemote *remote, git_remote *connection, GError **error
 static bool fetch_from_server(MbRemote *remote, GError **error)
 {
     g_autoptr(git_remote) connection =
-        mb_transport_connect(remote->transport, remote->repo, GIT_DIRECTION_FETCH, error);
+        mb_transport_connect(remote->transport, remote->repo, GIT_DIRECTION_FETCH, (MbInterest){ 0 }, error);
     if (!connection)
         return false;
     return download(connection, NULL) ? update_refs(remote, connection, error)
@@ -149,8 +149,8 @@ static bool has_object(MbRepo *repo, MbOid id)
 bool mb_remote_fetch_commit(MbRemote *remote, const char *ref, MbOid commit, GError **error)
 {
     if (remote->transport && !has_object(remote->repo, commit)) {
-        g_autoptr(git_remote) connection =
-            mb_transport_connect(remote->transport, remote->repo, GIT_DIRECTION_FETCH, error);
+        g_autoptr(git_remote) connection = mb_transport_connect(remote->transport, remote->repo, GIT_DIRECTION_FETCH,
+                                                                (MbInterest){ .ref = ref }, error);
         if (!connection)
             return false;
         if (!download(connection, ref))

@@ -4,6 +4,8 @@
  * the server then moves it only from that same commit. So every attempt looks first, and a repeat is safe. */
 #include "bot/git/remote_private.h"
 
+#include "bot/git/history.h"
+
 /* libgit2 1.5 pushes only what a ref names. The next fetch prunes one that a killed run left. */
 #define OUTGOING_REF "refs/mergebot/outgoing"
 
@@ -57,10 +59,22 @@ static char *explain(const char *verdict, const Report *report)
     return g_utf8_make_valid(bytes, -1);
 }
 
+/* Returns the commits that a server is likely to have, and that make all of @wanted's history known to it; or NULL. */
+static GArray *find_footing(MbRepo *repo, MbOid wanted)
+{
+    g_autoptr(MbCommit) commit = mb_oid_is_set(wanted) ? mb_commit_read(repo, wanted, NULL) : NULL;
+    if (mb_oid_is_set(wanted) && (!commit || commit->parent_count == 0))
+        return NULL;
+    GArray *parents = g_array_new(false, false, sizeof(MbOid));
+    return commit ? g_array_append_vals(parents, commit->parents, (guint)commit->parent_count) : parents;
+}
+
 /* Begins a conversation, and stores where the server has the branch. */
 static git_remote *look(MbRemote *remote, const MbMove *move, MbOid *tip, GError **error)
 {
-    g_autoptr(git_remote) connection = mb_transport_connect(remote->transport, remote->repo, GIT_DIRECTION_PUSH, error);
+    g_autoptr(GArray) footing = find_footing(remote->repo, move->wanted);
+    g_autoptr(git_remote) connection = mb_transport_connect(remote->transport, remote->repo, GIT_DIRECTION_PUSH,
+                                                            (MbInterest){ move->ref, footing }, error);
     const git_remote_head **heads = NULL;
     size_t count = 0;
     if (!connection)

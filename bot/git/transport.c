@@ -9,36 +9,65 @@
 enum {
     ATTEMPTS = 4,
     LONGEST_PAUSE_S = 60,
+    LISTING_LIMIT_MIB = 256, /* about four million refs */
+    READ_SIZE = 64 * 1024,
 };
 
 typedef struct {
     git_smart_subtransport base;
     git_smart_subtransport_stream stream;
     MbTransport *transport;
+    bool awaits_listing;
+    GByteArray *listing; /* what libgit2 has yet to read of it */
 } Adapter;
 
-static MbTransport *transport_of(git_smart_subtransport_stream *stream)
+static GByteArray *read_listing(MbTransport *transport, GError **error)
 {
-    return ((Adapter *)stream->subtransport)->transport;
+    g_autoptr(GByteArray) received = g_byte_array_new();
+    g_autofree char *piece = g_malloc(READ_SIZE);
+    for (size_t checked = 0, count = 0; !mb_listing_is_complete(received, &checked);) {
+        if (received->len > LISTING_LIMIT_MIB * 1024 * 1024) {
+            mb_fail(error, MB_ERROR_FORGE,
+                    "the server lists more than %d MiB of refs; have it hide those of pull requests",
+                    LISTING_LIMIT_MIB);
+            return NULL;
+        }
+        if (!transport->channel->read(transport, piece, READ_SIZE, &count, error))
+            return NULL;
+        g_byte_array_append(received, (const guint8 *)piece, (guint)count);
+    }
+    return mb_listing_narrow(received, transport->interest);
 }
 
 static int read_stream(git_smart_subtransport_stream *stream, char *data, size_t size, size_t *count)
 {
-    MbTransport *transport = transport_of(stream);
+    Adapter *adapter = (Adapter *)stream->subtransport;
+    MbTransport *transport = adapter->transport;
     *count = 0;
-    return !transport->fault && transport->channel->read(transport, data, size, count, &transport->fault) ? 0 : -1;
+    if (adapter->awaits_listing && !transport->fault)
+        adapter->listing = read_listing(transport, &transport->fault);
+    adapter->awaits_listing = false;
+    if (transport->fault)
+        return -1;
+    if (!adapter->listing || adapter->listing->len == 0)
+        return transport->channel->read(transport, data, size, count, &transport->fault) ? 0 : -1;
+    *count = MIN(size, adapter->listing->len);
+    memcpy(data, adapter->listing->data, *count);
+    g_byte_array_remove_range(adapter->listing, 0, (guint)*count);
+    return 0;
 }
 
 static int write_stream(git_smart_subtransport_stream *stream, const char *data, size_t size)
 {
-    MbTransport *transport = transport_of(stream);
+    MbTransport *transport = ((Adapter *)stream->subtransport)->transport;
     return !transport->fault && transport->channel->write(transport, data, size, &transport->fault) ? 0 : -1;
 }
 
 static void end_stream(git_smart_subtransport_stream *stream)
 {
-    MbTransport *transport = transport_of(stream);
-    transport->channel->end(transport);
+    Adapter *adapter = (Adapter *)stream->subtransport;
+    g_clear_pointer(&adapter->listing, g_byte_array_unref);
+    adapter->transport->channel->end(adapter->transport);
 }
 
 static int begin_stream(git_smart_subtransport_stream **stream, git_smart_subtransport *subtransport,
@@ -54,6 +83,7 @@ static int begin_stream(git_smart_subtransport_stream **stream, git_smart_subtra
     if ((lists_refs || transport->channel->stateless) &&
         !transport->channel->begin(transport, service, lists_refs, &transport->fault))
         return -1;
+    adapter->awaits_listing = lists_refs;
     *stream = &adapter->stream;
     return 0;
 }
@@ -96,10 +126,12 @@ int mb_transport_new_remote(git_remote **remote, MbRepo *repo, const MbAddress *
     return git_remote_create_with_opts(remote, address->shown, &options);
 }
 
-git_remote *mb_transport_connect(MbTransport *transport, MbRepo *repo, git_direction direction, GError **error)
+git_remote *mb_transport_connect(MbTransport *transport, MbRepo *repo, git_direction direction, MbInterest interest,
+                                 GError **error)
 {
     g_clear_error(&transport->fault);
     transport->wanted_pause = 0;
+    transport->interest = interest;
 
     git_remote_callbacks callbacks;
     git_remote_init_callbacks(&callbacks, GIT_REMOTE_CALLBACKS_VERSION);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bot/git/address.h"
+#include "bot/git/listing.h"
 #include "bot/git/private.h"
 
 typedef struct MbTransport MbTransport;
@@ -23,8 +24,9 @@ typedef struct {
 struct MbTransport {
     const MbChannel *channel;
     const MbAddress *address;
-    GError *fault;     /* the first in this conversation: libgit2 can pass on no more than a number */
-    long wanted_pause; /* the seconds for which the server asked us to stay away, or 0 */
+    MbInterest interest; /* while a conversation begins */
+    GError *fault;       /* the first in this conversation: libgit2 can pass on no more than a number */
+    long wanted_pause;   /* the seconds for which the server asked us to stay away, or 0 */
 };
 
 /* Both borrow @address, and keep nameless temporary files in @directory. */
@@ -35,8 +37,9 @@ void mb_transport_free(MbTransport *transport);
 /* Makes libgit2's handle for @address, not yet connected. Returns libgit2's code. */
 int mb_transport_new_remote(git_remote **remote, MbRepo *repo, const MbAddress *address);
 
-/* Begins a conversation, and returns a remote that has the server's list of refs. */
-git_remote *mb_transport_connect(MbTransport *transport, MbRepo *repo, git_direction direction, GError **error);
+/* Begins a conversation, and returns a remote that has the server's refs of @interest. */
+git_remote *mb_transport_connect(MbTransport *transport, MbRepo *repo, git_direction direction, MbInterest interest,
+                                 GError **error);
 
 /* Sets the error for a failed call on such a remote, and returns false. */
 bool mb_transport_fail(MbTransport *transport, GError **error);

@@ -126,6 +126,28 @@ class TestHttp:
         assert_failed(forward(bot, url), f"HTTP {status} (No luck, ***.)", words)
         assert len(server.git_requests) == requests
 
+    @pytest.mark.parametrize("source_moves", [False, True])
+    def test_a_push_sends_only_what_is_new_among_many_refs(self, bot, server, served, url, source_moves):
+        served.commit(OLD, {"big": random.Random(1).randbytes(100_000)})
+        served.commit(OLD, {"later.txt": "later\n"})
+        served.branch("kept", f"{OLD}^")
+        tip = served.tip("main")
+        (served.path / "packed-refs").write_text("".join(f"{tip} refs/changes/{n}\n" for n in range(5000)))
+        if source_moves:
+            server.before("GET", LIST_FOR_PUSH, lambda: served.commit(OLD, {"last.txt": "last\n"}))
+
+        assert forward(bot, url).statuses == ["merged"]
+        assert len(server.git_requests[-1].content) < 5000
+        served.git("fsck", "--connectivity-only")
+
+    @pytest.mark.parametrize("listing, words", [("0012ERR not today\n", "not today"), ("rubbish", "git's protocol"),
+                                                ("00ff" + "1" * 40 + " HEAD", "ended early")])
+    def test_a_broken_list_of_refs_is_explained(self, bot, server, url, listing, words):
+        server.fail("GET", LIST_FOR_FETCH, status=200, times=9, body="001e# service=git-upload-pack\n0000" + listing,
+                    headers={"Content-Type": "application/x-git-upload-pack-advertisement"})
+
+        assert_failed(forward(bot, url), words)
+
     def test_a_web_page_is_no_repository(self, bot, server, url):
         server.fail("GET", LIST_FOR_FETCH, status=200, body="<html>Sign in</html>")
 
