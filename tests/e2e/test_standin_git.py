@@ -6,6 +6,7 @@ import pytest
 
 from standin.gitdir import GitDir
 from support.repo import Repo
+from support.server import request
 
 
 @pytest.mark.parametrize("is_packed", [False, True])
@@ -32,3 +33,17 @@ def test_commits_and_their_order_are_gits(tmp_path, is_packed):
     git.write_ref("refs/pull/1/head", git.commit(tree, [commit.id], "Add B", "someone"))
     assert repo.git("diff", "--name-status", tag, "refs/pull/1/head") == "A\tB"
     repo.git("fsck", "--strict")
+
+
+@pytest.mark.parametrize("service", ["upload-pack", "receive-pack"])
+def test_the_advertised_refs_are_gits(github, hosted, origin, service):
+    for change in (lambda: None, lambda: origin.commit("branch-25.10", {"fix.txt": "fixed\n"}),
+                   lambda: hosted.open_pull("branch-25.10", "branch-25.12", "Forward"),
+                   lambda: origin.branch("branch-25/x", "branch-25.10"),
+                   lambda: hosted.git.set_head("branch-25.10"), lambda: origin.git("tag", "-am", "A tag", "v1")):
+        change()
+        _, answer = request(github.url.removeprefix("http://"), "GET", f"/acme/app/info/refs?service=git-{service}",
+                            headers={"Authorization": f"Bearer {github.token}"})
+        assert answer.partition("\n0000")[2] == origin.git(
+            "-c", "receive.hideRefs=refs/pull", "-c", "uploadpack.allowFilter", "-c", "uploadpack.allowAnySHA1InWant",
+            service, "--advertise-refs", ".")

@@ -56,13 +56,16 @@ class GitDir:
         return self._list_refs("refs/heads", "refs/tags")
 
     def _list_refs(self, *folders: str) -> dict[str, str]:
-        """Nearly every request needs them, so git is started only where they are not all files of their own."""
-        refs = dict(sorted(ref for folder in folders for ref in _read_refs(str(self.path), folder)))
-        is_packed = any(os.path.exists(f"{self.path}/{name}") for name in ("packed-refs", "reftable"))
-        if not is_packed and all(tip.isalnum() for tip in refs.values()):
+        if (refs := self.loose_refs(*folders)) is not None:
             return refs
         lines = self._run("for-each-ref", "--format=%(refname) %(objectname)", *folders)
         return dict(line.split(" ") for line in lines.split("\n") if line)
+
+    def loose_refs(self, *folders: str) -> dict[str, str] | None:
+        """Nearly every request needs the refs, so they are read without git. None unless each is a file of its own."""
+        refs = dict(sorted(ref for folder in folders for ref in _read_refs(str(self.path), folder)))
+        is_packed = any(os.path.exists(f"{self.path}/{name}") for name in ("packed-refs", "reftable"))
+        return refs if not is_packed and all(tip.isalnum() for tip in refs.values()) else None
 
     def find_commit(self, name: str) -> str | None:
         return self._try("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")

@@ -54,6 +54,7 @@ class Repo:
         self.created_at = now()
         self.git_dir = hub.root / f"{self.id}.git"
         self.git: GitDir = GitDir(self.git_dir, default_branch)
+        self.capabilities: dict[tuple[str, bytes, bytes], bytes] = {}  # git's, by service, HEAD and configuration
         self.book: Pulls = Pulls(self)
         self.protections: list[Protection] = []
         self.events: Events = Events(self)

@@ -1,10 +1,10 @@
 """Git over HTTP, served by git upload-pack and git receive-pack."""
 
 import base64
+import os
 import re
 import socket
 import subprocess
-import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -22,6 +22,7 @@ _PATH = re.compile(r"/([^/]+/[^/]+?)(?:\.git)?(/info/refs|/git-upload-pack|/git-
 _SERVICES = ("git-upload-pack", "git-receive-pack")
 _CONFIG = {"receive.autoGc": "false", "receive.hideRefs": "refs/pull", "uploadpack.allowFilter": "true",
            "uploadpack.allowAnySHA1InWant": "true"}
+_PLAIN_REF = re.compile(r"refs/(heads|pull)(/[\w-]+(\.[\w-]+)*)+", re.ASCII)
 _FLUSH = b"0000"
 
 
@@ -60,9 +61,35 @@ def _advertise(repo: Repo, request: Request) -> Reply:
         return _text(403, "Only the smart protocol is served.")
     with repo.lock:
         repo.book.catch_up()  # for refs/pull/N/head
-    refs = _run(repo, request, service, "--advertise-refs")
+    refs = _list_refs(repo, request, service)
     heading = b"" if refs.startswith(_packet(b"version 2\n")) else _packet(f"# service={service}\n".encode()) + _FLUSH
     return _answer(service, "advertisement", heading + refs)
+
+
+def _list_refs(repo: Repo, request: Request, service: str) -> bytes:
+    """Git answers the first time. While the repository stays plain, the stand-in repeats that with today's tips."""
+    head = (repo.git_dir / "HEAD").read_bytes()
+    tips = None if request.headers["Git-Protocol"] else _plain_tips(repo, service, head)
+    key = (service, head, (repo.git_dir / "config").read_bytes())
+    if tips and key in repo.capabilities:
+        first, *others = (f"{tip} {ref}".encode() for ref, tip in tips.items())
+        return b"".join(_packet(line + b"\n") for line in (first + b"\0" + repo.capabilities[key], *others)) + _FLUSH
+    answer = _run(repo, request, service, "--advertise-refs")
+    if tips and answer:
+        repo.capabilities[key] = next(_packets(answer)).partition(b"\0")[2].rstrip(b"\n")
+    return answer
+
+
+def _plain_tips(repo: Repo, service: str, head: bytes) -> dict[str, str] | None:
+    """What the service lists. None where that takes git: to peel a tag, say, or to name borrowed commits."""
+    refs = repo.git.loose_refs("refs")
+    default = head.decode(errors="replace").removeprefix("ref: ").strip()
+    if (not refs or default not in refs or any(not _PLAIN_REF.fullmatch(ref) for ref in refs)
+            or any((repo.git_dir / name).exists() for name in ("shallow", "objects/info/alternates"))):
+        return None
+    if service == "git-upload-pack":
+        return {"HEAD": refs[default], **refs}
+    return {ref: tip for ref, tip in refs.items() if not ref.startswith("refs/pull/")}
 
 
 def _answer(service: str, kind: str, content: bytes) -> Reply:
@@ -108,7 +135,7 @@ def _run(repo: Repo, request: Request, service: str, *options: str,
     ours, theirs = socket.socketpair()
     environment = git_environment() | {"GIT_PROTOCOL": request.headers.get("Git-Protocol", ""),
                                        "STANDIN_SOCKET": str(theirs.fileno())}
-    with ours, theirs, tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as stdout:
+    with ours, theirs, open(os.memfd_create("in"), "w+b") as stdin, open(os.memfd_create("out"), "w+b") as stdout:
         stdin.write(request.content)
         stdin.seek(0)
         with subprocess.Popen(command, stdin=stdin, stdout=stdout, env=environment, pass_fds=[theirs.fileno()]):
