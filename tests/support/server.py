@@ -5,6 +5,7 @@ import hashlib
 import hmac
 import http.client
 import json
+import os
 import signal
 import subprocess
 import time
@@ -118,7 +119,19 @@ class Server:
     def wait_for(self, condition: Callable[[], T]) -> T:
         return wait_for(condition, self.tail)
 
-    def settle(self) -> None:
-        """Waits until no job is queued or running."""
+    def settle(self, patience: float = 0.05) -> None:
+        """Waits until no job is queued or running. A job that ends unlogged is noticed within `patience` seconds."""
         busy = [f'mergebot_jobs{{state="{state}"}}' for state in ("queued", "running")]
-        self.wait_for(lambda: not any(map(self.metrics().__getitem__, busy)))
+        with self.log_path.open("rb") as log:
+            log.seek(0, os.SEEK_END)
+            ask_at = 0.0
+
+            def is_idle() -> bool:
+                """Asking costs both sides more than reading the log, which has the end of most jobs."""
+                nonlocal ask_at
+                if b'"message":"job ' not in log.read() and time.monotonic() < ask_at:
+                    return False
+                ask_at = time.monotonic() + patience
+                return not any(map(self.metrics().__getitem__, busy))
+
+            self.wait_for(is_idle)
