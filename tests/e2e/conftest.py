@@ -1,5 +1,6 @@
 """Fixtures: a repository that is its own remote, one on the GitHub stand-in, and the bot for each."""
 import os
+from collections import Counter
 
 import pytest
 
@@ -16,6 +17,16 @@ def pytest_sessionfinish(session):
     if os.environ.get("NO_SKIPS") and reporter and reporter.stats.get("skipped"):
         reporter.write_line("\nNO_SKIPS is set, so the skipped tests fail this run", red=True)
         session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
+
+
+def pytest_terminal_summary(terminalreporter):
+    """With SEEDS set, adds up what happened in the seeds of the simulation that passed."""
+    tallies = [tally for report in terminalreporter.stats.get("passed", [])
+               for name, tally in report.user_properties if name == "tally"]
+    if os.environ.get("SEEDS") and tallies:
+        terminalreporter.section(f"times, and seeds of {len(tallies)}")
+        for name, times in sorted(sum(map(Counter, tallies), Counter()).items()):
+            terminalreporter.line(f"{times:8} {sum(bool(tally.get(name)) for tally in tallies):6}  {name}")
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """People at work and unreliable deliveries, by seed. SEEDS=1-200 or SEEDS=7,12 chooses others than CI's."""
 import os
 import random
+import shutil
 
 import pytest
 
@@ -19,15 +20,14 @@ def seeds():
     return [seed for span in spans for seed in range(int(span[0]), int(span[-1]) + 1)]
 
 
-def backlog(server):
-    latest = {entry["what"]: entry["outcome"] for entry in audit(server, "--limit", "1000")}
+def backlog(entries):
+    latest = {entry["what"]: entry["outcome"] for entry in entries}
     return {what for what, outcome in latest.items() if outcome == "backlog"}
 
 
-@pytest.mark.parametrize("seed", seeds())
-def test_the_promises_hold_whatever_people_and_the_network_do(github, server, seed):
-    simulation = Simulation(github, server, seed)
-    people = simulation.people
+def play(simulation):
+    """Returns the audit log."""
+    github, people = simulation.github, simulation.people
     simulation.reconcile()
 
     for _ in range(STEPS):
@@ -35,11 +35,29 @@ def test_the_promises_hold_whatever_people_and_the_network_do(github, server, se
         assert not list(doubles(people))
     simulation.reconcile()
 
-    assert [*History(people).judge(), *doubles(people), *unexplained_hops(people, backlog(server))] == []
+    entries = audit(simulation.server, "--limit", "1000")
+    assert [*History(people).judge(), *doubles(people), *unexplained_hops(people, backlog(entries))] == []
     before = len(github.requests), len(github.git_requests)
     simulation.reconcile()
     requests = github.requests[before[0]:] + github.git_requests[before[1]:]
     assert requests and [request.path for request in requests if request.is_write] == []
+    simulation.server.stop()
+    assert not github.violations
+    return entries
+
+
+@pytest.mark.parametrize("seed", seeds())
+def test_the_promises_hold_whatever_people_and_the_network_do(github, server, seed, tmp_path, record_property):
+    simulation = Simulation(github, server, seed)
+    try:
+        entries = play(simulation)
+    except Exception:
+        story = simulation.story()
+        (tmp_path / "story.txt").write_text(story)
+        print(f"{story}\nThis story, the repository and the server's store are in {tmp_path}")
+        raise
+    record_property("tally", dict(simulation.tally(entries)))
+    shutil.rmtree(tmp_path)
 
 
 def test_a_bot_that_breaks_each_promise_is_caught(github):

@@ -83,7 +83,8 @@ class History:
         if "squash" in self.git.objects.commit(merge).message:
             return
         tree, conflicts = trial_merge(self.repo, *self.git.parents(merge))
-        if self.repo.git("diff-tree", "--name-only", tree, merge).split() != conflicts:
+        is_same = tree == self.git.objects.commit(merge).tree
+        if ([] if is_same else self.repo.git("diff-tree", "--name-only", tree, merge).split()) != conflicts:
             yield "the tree is not git's"
         if conflicts not in ([], ["VERSION"]):
             yield "a clash was settled without a person"
@@ -112,9 +113,9 @@ def doubles(people: People) -> Iterator[str]:
 def unexplained_hops(people: People, backlog: set[str]) -> Iterator[str]:
     """backlog has the hops that the audit log calls so, which is right only for a branch that the server found late."""
     for source, target in itertools.pairwise(people.lines()):
-        tip = people.repo.tip(source)
+        tip = people.tip(source)
         is_cut = people.first_tips.get(source) not in people.hosted.git.reach(tip)
-        if people.repo.contains(target, tip) or (is_cut and f"forward {source} to {target}" in backlog):
+        if people.contains(target, source) or (is_cut and f"forward {source} to {target}" in backlog):
             continue
         pulls = [pull for pull in people.hosted.pulls
                  if first_name(pull.head) == f"mergebot/forward/{source}-to-{target}" and f"source={tip}" in pull.body]
