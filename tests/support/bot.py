@@ -53,6 +53,7 @@ class Bot:
             "G_DEBUG": "fatal-warnings",
             "ASAN_OPTIONS": f"exitcode={SANITIZER_EXIT}",
             "UBSAN_OPTIONS": f"exitcode={SANITIZER_EXIT}:print_stacktrace=1",
+            "TSAN_OPTIONS": os.environ.get("TSAN_OPTIONS", ""),
             **NO_REGISTRIES,
         }
 
