@@ -1,7 +1,7 @@
 /* conda's environment files, which go by any name. */
 #include <string.h>
 
-#include "rules/manifests/formats.h"
+#include "rules/manifests/format.h"
 #include "rules/manifests/yaml_scan.h"
 #include "rules/pattern.h"
 

@@ -1,7 +1,7 @@
 /* conda's recipes: conda-build's meta.yaml, which is a Jinja template, and rattler-build's recipe.yaml. */
 #include <string.h>
 
-#include "rules/manifests/formats.h"
+#include "rules/manifests/format.h"
 #include "rules/manifests/yaml_scan.h"
 #include "rules/pattern.h"
 

@@ -1,7 +1,7 @@
 /* conda_build_config.yaml, where `cmake:` or `cmake_version:` lists the ranges that a recipe is built with. */
 #include <string.h>
 
-#include "rules/manifests/formats.h"
+#include "rules/manifests/format.h"
 #include "rules/manifests/yaml_scan.h"
 #include "rules/pattern.h"
 

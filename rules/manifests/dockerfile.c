@@ -1,7 +1,7 @@
 /* Install lines in a Dockerfile's RUN instructions. */
 #include <string.h>
 
-#include "rules/manifests/formats.h"
+#include "rules/manifests/format.h"
 #include "rules/manifests/install.h"
 #include "rules/pattern.h"
 

@@ -3,16 +3,29 @@
 
 #include <string.h>
 
-#include "rules/manifests/formats.h"
 #include "rules/manifests/rapids.h"
 
-/* Where two find the same dependency, the earlier row stands. */
-static const MbFormat *const formats[] = {
-    &mb_format_requirements,   &mb_format_pyproject, &mb_format_setup_cfg,         &mb_format_setup_py,
-    &mb_format_package_json,   &mb_format_pom,       &mb_format_conda_environment, &mb_format_conda_recipe,
-    &mb_format_conda_variants, &mb_format_rapids,    &mb_format_dockerfile,        &mb_format_workflow,
-    &mb_format_script,
-};
+/* A row names the MbFormat mb_format_NAME of a file here. Where two find the same dependency, the earlier row stands.
+ */
+#define FORMATS(ROW)                                                                                                   \
+    ROW(requirements)                                                                                                  \
+    ROW(pyproject)                                                                                                     \
+    ROW(setup_cfg)                                                                                                     \
+    ROW(setup_py)                                                                                                      \
+    ROW(package_json)                                                                                                  \
+    ROW(pom)                                                                                                           \
+    ROW(conda_environment)                                                                                             \
+    ROW(conda_recipe)                                                                                                  \
+    ROW(conda_variants)                                                                                                \
+    ROW(rapids)                                                                                                        \
+    ROW(dockerfile)                                                                                                    \
+    ROW(workflow)                                                                                                      \
+    ROW(script)
+
+#define DECLARE(name) extern const MbFormat mb_format_##name;
+#define POINT_AT(name) &mb_format_##name,
+FORMATS(DECLARE)
+static const MbFormat *const formats[] = { FORMATS(POINT_AT) };
 
 /* Folders that hold other people's code, or samples for tests. */
 static const char *const foreign_folders[] = {

@@ -1,7 +1,7 @@
 /* package.json: its dependency tables, and the overrides of npm, Yarn and pnpm. */
 #include <string.h>
 
-#include "rules/manifests/formats.h"
+#include "rules/manifests/format.h"
 #include "rules/manifests/json_members.h"
 #include "rules/pattern.h"
 

@@ -2,7 +2,7 @@
 #include <expat.h>
 #include <string.h>
 
-#include "rules/manifests/formats.h"
+#include "rules/manifests/format.h"
 
 enum {
     NAME_LIMIT = 256

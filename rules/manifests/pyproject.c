@@ -1,7 +1,7 @@
 /* pyproject.toml: the standard tables, and those of Poetry, uv, PDM and Hatch. */
 #include <string.h>
 
-#include "rules/manifests/formats.h"
+#include "rules/manifests/format.h"
 #include "rules/manifests/python.h"
 #include "rules/toml.h"
 

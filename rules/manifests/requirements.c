@@ -1,7 +1,7 @@
 /* pip's requirements and constraints files. */
 #include <string.h>
 
-#include "rules/manifests/formats.h"
+#include "rules/manifests/format.h"
 #include "rules/manifests/python.h"
 #include "rules/pattern.h"
 

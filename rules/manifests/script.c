@@ -1,7 +1,7 @@
 /* Install lines in shell scripts. */
 #include <string.h>
 
-#include "rules/manifests/formats.h"
+#include "rules/manifests/format.h"
 #include "rules/manifests/install.h"
 
 static bool claims(const char *path)

@@ -1,7 +1,7 @@
 /* setuptools' setup.cfg. */
 #include <string.h>
 
-#include "rules/manifests/formats.h"
+#include "rules/manifests/format.h"
 #include "rules/manifests/python.h"
 #include "rules/versions/pep508.h"
 

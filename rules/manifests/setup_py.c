@@ -2,7 +2,7 @@
  * and its like, and follows the names that stand there to what is assigned or added to them. */
 #include <string.h>
 
-#include "rules/manifests/formats.h"
+#include "rules/manifests/format.h"
 #include "rules/manifests/python.h"
 #include "rules/manifests/python_tokens.h"
 #include "rules/pattern.h"

@@ -1,7 +1,7 @@
 /* Install lines in the YAML files of CI services. A script may stand under any key, as the input of an action. */
 #include <string.h>
 
-#include "rules/manifests/formats.h"
+#include "rules/manifests/format.h"
 #include "rules/manifests/install.h"
 #include "rules/manifests/yaml_scan.h"
 #include "rules/pattern.h"
