@@ -4,10 +4,9 @@
 #include <string.h>
 
 #include "rules/compat/rule.h"
-#include "rules/cron.h"
 #include "rules/release/rewrite.h"
 #include "rules/resolve/release_only.h"
-#include "rules/schema.h"
+#include "rules/schema_values.h"
 #include "rules/template.h"
 
 #define DEFAULT_TITLE "[auto-merge] {source} to {target} [skip ci] [bot]"
@@ -63,18 +62,10 @@ static bool read_branches(const MbSchemaKey *key, const MbYaml *node, void *sett
     return mb_schema_read_list(key, node, settings, error) && check_one_source_of_branches(settings, node, error);
 }
 
-static bool clear_text(const MbSchemaKey *key, void *settings)
-{
-    char **field = &MB_SCHEMA_FIELD(char *, key, settings);
-    g_free(*field);
-    *field = g_strdup("");
-    return true;
-}
-
 static bool read_last(const MbSchemaKey *key, const MbYaml *node, void *settings, GError **error)
 {
     if (mb_schema_is_none(node) || g_strcmp0(node->text, "") == 0)
-        return clear_text(key, settings);
+        return mb_schema_clear_text(key, settings);
     return check_branch_name(key, node, error) && mb_schema_read_text(key, node, settings, error);
 }
 
@@ -133,76 +124,6 @@ MbPathRule mb_config_path_rule(const MbConfig *config, const char *path)
     return MB_PATH_AUTO;
 }
 
-static bool read_duration(const MbSchemaKey *key, const MbYaml *node, void *settings, GError **error)
-{
-    int64_t *seconds = &MB_SCHEMA_FIELD(int64_t, key, settings);
-    g_autoptr(GError) fault = NULL;
-    *seconds = 0;
-    return mb_schema_is_none(node) || (mb_schema_expect_text(key, node, error) &&
-                                       (mb_duration_parse(node->text, seconds, &fault) ||
-                                        mb_yaml_fail(node, error, "'%s': %s, or none", key->path, fault->message)));
-}
-
-static bool read_template(const MbSchemaKey *key, const MbYaml *node, void *settings, GError **error)
-{
-    g_autoptr(GError) fault = NULL;
-    if (!mb_schema_read_text(key, node, settings, error))
-        return false;
-    if (!mb_template_check(node->text, key->words, &fault))
-        return mb_yaml_fail(node, error, "'%s': %s", key->path, fault->message);
-    return true;
-}
-
-static bool read_optional_template(const MbSchemaKey *key, const MbYaml *node, void *settings, GError **error)
-{
-    return mb_schema_is_none(node) ? clear_text(key, settings) : read_template(key, node, settings, error);
-}
-
-static bool read_required_template(const MbSchemaKey *key, const MbYaml *node, void *settings, GError **error)
-{
-    if (!read_optional_template(key, node, settings, error))
-        return false;
-    if (!*MB_SCHEMA_FIELD(char *, key, settings))
-        return mb_yaml_fail(node, error, "'%s' cannot be empty; remove the key to get the default", key->path);
-    return true;
-}
-
-static bool read_optional_text(const MbSchemaKey *key, const MbYaml *node, void *settings, GError **error)
-{
-    return mb_schema_is_none(node) ? clear_text(key, settings) : mb_schema_read_text(key, node, settings, error);
-}
-
-static bool read_optional_pattern(const MbSchemaKey *key, const MbYaml *node, void *settings, GError **error)
-{
-    MbPattern **field = &MB_SCHEMA_FIELD(MbPattern *, key, settings);
-    if (!mb_schema_expect_text(key, node, error))
-        return false;
-    g_clear_pointer(field, mb_pattern_free);
-    g_autofree char *source = g_strdup(node->text);
-    if (g_str_has_suffix(source, "\n")) /* a block of YAML */
-        g_strchomp(source);
-    if (mb_schema_is_none(node) || !*source)
-        return true;
-    g_autoptr(GError) fault = NULL;
-    *field = mb_pattern_new(source, MB_PATTERN_SEARCH, &fault);
-    return *field || mb_yaml_fail(node, error, "'%s' is %s", key->path, fault->message);
-}
-
-static bool read_file_path(const MbSchemaKey *key, const MbYaml *node, void *settings, GError **error)
-{
-    static MbPattern *inside;
-    static MbPattern *here;
-    mb_pattern_builtin(&inside, "(?i)((?!(?:\\.\\.?|\\.git)(?:/|$))[^/\\\\\\x00-\\x1f]++)(?:/(?1))*+",
-                       MB_PATTERN_WHOLE);
-    mb_pattern_builtin(&here, "^\\s*+(?:\\./)?|\\s++$", MB_PATTERN_SEARCH);
-    if (!mb_schema_expect_text(key, node, error))
-        return false;
-    char *path = MB_SCHEMA_FIELD(char *, key, settings) = mb_pattern_replace(here, node->text, "");
-    return mb_pattern_test(inside, path) ||
-           mb_yaml_fail(node, error, "'%s' takes a file's path from the repository's root, as ci/constraints.txt",
-                        key->path);
-}
-
 static bool read_aliases(const MbSchemaKey *key, const MbYaml *node, void *settings, GError **error)
 {
     if (node->kind != MB_YAML_MAP)
@@ -219,76 +140,26 @@ static bool read_aliases(const MbSchemaKey *key, const MbYaml *node, void *setti
     return true;
 }
 
-static bool read_each_pattern(const MbSchemaKey *key, const MbYaml *node, void *settings,
-                              MbPattern *(*compile)(const char *, GError **), GError **error)
-{
-    g_autoptr(GPtrArray) sources = g_ptr_array_new_with_free_func(g_free);
-    if (!mb_schema_read_list(&(MbSchemaKey){ .path = key->path }, node, &sources, error))
-        return false;
-    for (guint i = 0; i < sources->len; i++) {
-        g_autoptr(GError) fault = NULL;
-        MbPattern *pattern = compile(sources->pdata[i], &fault);
-        if (!pattern)
-            return mb_yaml_fail(node, error, "'%s': %s", key->path, fault->message);
-        g_ptr_array_add(MB_SCHEMA_FIELD(GPtrArray *, key, settings), pattern);
-    }
-    return true;
-}
-
-static bool read_globs(const MbSchemaKey *key, const MbYaml *node, void *settings, GError **error)
-{
-    return read_each_pattern(key, node, settings, mb_pattern_new_glob, error);
-}
-
-static MbPattern *compile_search(const char *source, GError **error)
-{
-    return mb_pattern_new(source, MB_PATTERN_SEARCH, error);
-}
-
-static bool read_patterns(const MbSchemaKey *key, const MbYaml *node, void *settings, GError **error)
-{
-    return read_each_pattern(key, node, settings, compile_search, error);
-}
-
-static bool read_number(const MbSchemaKey *key, const MbYaml *node, void *settings, unsigned least, unsigned most,
-                        GError **error)
-{
-    guint64 number = 0;
-    if (!mb_schema_expect_text(key, node, error))
-        return false;
-    if (!g_ascii_string_to_unsigned(node->text, 10, least, most, &number, NULL))
-        return mb_yaml_fail(node, error, "'%s' takes a number from %u to %u", key->path, least, most);
-    MB_SCHEMA_FIELD(unsigned, key, settings) = (unsigned)number;
-    return true;
-}
-
 static bool read_limit(const MbSchemaKey *key, const MbYaml *node, void *settings, GError **error)
 {
-    return read_number(key, node, settings, 1, HIGHEST_PULL_LIMIT, error);
+    return mb_schema_read_number(key, node, settings, 1, HIGHEST_PULL_LIMIT, error);
 }
 
 static bool read_count(const MbSchemaKey *key, const MbYaml *node, void *settings, GError **error)
 {
-    return read_number(key, node, settings, 0, HIGHEST_COUNT, error);
-}
-
-/* What the file gives takes the place of the default, so `[]` and `none` leave nothing. */
-static bool read_new_list(const MbSchemaKey *key, const MbYaml *node, void *settings, GError **error)
-{
-    g_ptr_array_set_size(MB_SCHEMA_FIELD(GPtrArray *, key, settings), 0);
-    return mb_schema_is_none(node) || mb_schema_read_list(key, node, settings, error);
+    return mb_schema_read_number(key, node, settings, 0, HIGHEST_COUNT, error);
 }
 
 /* `true` keeps the default title. */
 static bool read_dashboard(const MbSchemaKey *key, const MbYaml *node, void *settings, GError **error)
 {
     return (node->plain && g_ascii_strcasecmp(node->text, "true") == 0) ||
-           read_optional_text(key, node, settings, error);
+           mb_schema_read_optional_text(key, node, settings, error);
 }
 
 static bool read_tag(const MbSchemaKey *key, const MbYaml *node, void *settings, GError **error)
 {
-    if (!read_template(key, node, settings, error))
+    if (!mb_schema_read_template(key, node, settings, error))
         return false;
     g_autofree char *name = mb_template_fill(MB_SCHEMA_FIELD(char *, key, settings), WORDS("version", "\1"));
     static MbPattern *tag;
@@ -296,11 +167,6 @@ static bool read_tag(const MbSchemaKey *key, const MbYaml *node, void *settings,
                &tag, "^(?![-/.])(?=.*\1)(?!.*(?:\\.\\.|//|/\\.|@\\{))[^\\x02-\\x20\\x7f~^:?*[\\\\]++(?<![/.])\\z",
                name) ||
            mb_yaml_fail(node, error, "'%s' takes a tag's name with {version} in it, as 'v{version}'", key->path);
-}
-
-static bool read_optional_file_path(const MbSchemaKey *key, const MbYaml *node, void *settings, GError **error)
-{
-    return mb_schema_is_none(node) ? clear_text(key, settings) : read_file_path(key, node, settings, error);
 }
 
 static void heading_free(void *data)
@@ -347,41 +213,43 @@ static const MbSchemaKey keys[] = {
     KEY(forward.resolve, mb_schema_read_word, WORDS("certain", "propose", "off")),
     KEY(forward.stale, mb_schema_read_word, WORDS("propose", "off")),
     KEY(forward.preview, mb_schema_read_word, WORDS("inform", "fail", "off")),
-    { "forward.remind-after", read_duration, offsetof(MbConfig, forward.remind_after), NULL },
+    { "forward.remind-after", mb_schema_read_duration, offsetof(MbConfig, forward.remind_after), NULL },
     KEY(forward.paths, read_paths, WORDS("auto", "target", "source", "union", "never")),
     KEY(forward.labels, mb_schema_read_list, NULL),
-    KEY(forward.title, read_required_template, forward_names),
-    KEY(forward.body, read_optional_template, forward_names),
-    KEY(forward.comment, read_optional_template, forward_names),
-    KEY(forward.message, read_required_template, forward_names),
-    { "forward.release-only.label", read_optional_text, offsetof(MbConfig, forward.release_only.label), NULL },
-    { "forward.release-only.subject", read_optional_pattern, offsetof(MbConfig, forward.release_only.subject), NULL },
-    KEY(compat.constraints, read_file_path, NULL),
+    KEY(forward.title, mb_schema_read_required_template, forward_names),
+    KEY(forward.body, mb_schema_read_optional_template, forward_names),
+    KEY(forward.comment, mb_schema_read_optional_template, forward_names),
+    KEY(forward.message, mb_schema_read_required_template, forward_names),
+    { "forward.release-only.label", mb_schema_read_optional_text, offsetof(MbConfig, forward.release_only.label),
+      NULL },
+    { "forward.release-only.subject", mb_schema_read_optional_pattern, offsetof(MbConfig, forward.release_only.subject),
+      NULL },
+    KEY(compat.constraints, mb_schema_read_file_path, NULL),
     KEY(compat.aliases, read_aliases, NULL),
-    KEY(compat.ignore, read_globs, NULL),
+    KEY(compat.ignore, mb_schema_read_globs, NULL),
     KEY(compat.merge, mb_schema_read_word, WORDS("never", "green")),
     KEY(compat.limit, read_limit, NULL),
     KEY(compat.dashboard, read_dashboard, NULL),
     KEY(compat.rules, mb_pin_rules_read, NULL),
     KEY(gate.commands, mb_schema_read_word, WORDS("on", "off")),
-    KEY(gate.label, read_optional_text, NULL),
-    { "gate.hold-labels", read_new_list, offsetof(MbConfig, gate.hold_labels), NULL },
+    KEY(gate.label, mb_schema_read_optional_text, NULL),
+    { "gate.hold-labels", mb_schema_read_new_list, offsetof(MbConfig, gate.hold_labels), NULL },
     KEY(gate.approvals, read_count, NULL),
     KEY(gate.checks, mb_schema_read_list, NULL),
     KEY(gate.method, mb_schema_read_word, WORDS("auto", "merge", "squash", "rebase")),
     KEY(triage.logs, mb_schema_read_word, WORDS("on", "off")),
     KEY(triage.reruns, read_count, NULL),
-    KEY(triage.infrastructure, read_patterns, NULL),
+    KEY(triage.infrastructure, mb_schema_read_patterns, NULL),
     { "revert.sign-off", mb_schema_read_word, offsetof(MbConfig, revert.sign_off), WORDS("auto", "always", "never") },
     KEY(revert.culprit, mb_schema_read_word, WORDS("propose", "revert", "off")),
-    KEY(revert.within, read_duration, NULL),
+    KEY(revert.within, mb_schema_read_duration, NULL),
     { "revert.per-day", read_count, offsetof(MbConfig, revert.per_day), NULL },
     KEY(release.detect, mb_schema_read_word, WORDS("on", "off")),
     KEY(release.rewrite, mb_rewrites_read, NULL),
-    KEY(release.ignore, read_globs, NULL),
+    KEY(release.ignore, mb_schema_read_globs, NULL),
     KEY(release.tag, read_tag, WORDS("version")),
-    KEY(release.changelog, read_optional_file_path, NULL),
-    { "release.blocker-labels", read_new_list, offsetof(MbConfig, release.blocker_labels), NULL },
+    KEY(release.changelog, mb_schema_read_optional_file_path, NULL),
+    { "release.blocker-labels", mb_schema_read_new_list, offsetof(MbConfig, release.blocker_labels), NULL },
     KEY(release.sections, read_sections, NULL),
     { 0 },
 };
