@@ -9,6 +9,8 @@ enum {
     STEP_LIMIT = 1000000,
     HEAP_LIMIT_KIB = 16 * 1024,
     GROWTH_LIMIT = 1024 * 1024,
+    SPARE_GROUPS = 32,
+    SHORT_TEXT = 256,
 };
 
 struct MbPattern {
@@ -19,11 +21,21 @@ struct MbPattern {
 
 struct MbMatch {
     pcre2_match_data *data;
+    bool is_reusable; /* it has the usual room for groups, and no long text has made it grow */
 };
+
+static void free_match_data(void *data)
+{
+    pcre2_match_data_free(data);
+}
+
+/* PCRE2 takes 20 KB for each new match, which costs more than matching a short text. So each thread keeps one. */
+static GPrivate spare_match_data = G_PRIVATE_INIT(free_match_data);
 
 MbPattern *mb_pattern_new(const char *source, MbPatternFlags flags, GError **error)
 {
     uint32_t options = PCRE2_DUPNAMES | (flags & MB_PATTERN_WHOLE ? PCRE2_ANCHORED | PCRE2_ENDANCHORED : 0);
+    options |= flags & MB_PATTERN_ANY_CASE ? PCRE2_CASELESS : 0;
     int fault = 0;
     PCRE2_SIZE offset = 0;
     pcre2_compile_context *context = pcre2_compile_context_create(NULL);
@@ -108,11 +120,23 @@ unsigned mb_pattern_count_groups(const MbPattern *pattern)
     return count;
 }
 
+static MbMatch *match_new(const MbPattern *pattern, size_t length)
+{
+    unsigned groups = mb_pattern_count_groups(pattern) + 1;
+    MbMatch *match = g_new0(MbMatch, 1);
+    match->is_reusable = groups <= SPARE_GROUPS && length <= SHORT_TEXT;
+    if (match->is_reusable && (match->data = g_private_get(&spare_match_data)))
+        g_private_set(&spare_match_data, NULL);
+    else
+        match->data = pcre2_match_data_create(MAX(groups, SPARE_GROUPS), NULL);
+    return match;
+}
+
 MbMatch *mb_pattern_match(const MbPattern *pattern, const char *text, GError **error)
 {
-    g_autoptr(MbMatch) match = g_new(MbMatch, 1);
-    match->data = pcre2_match_data_create_from_pattern(pattern->code, NULL);
-    int rc = pcre2_match(pattern->code, (PCRE2_SPTR)text, strlen(text), 0, 0, match->data, pattern->limits);
+    size_t length = strlen(text);
+    g_autoptr(MbMatch) match = match_new(pattern, length);
+    int rc = pcre2_match(pattern->code, (PCRE2_SPTR)text, length, 0, 0, match->data, pattern->limits);
     if (rc >= 0)
         return g_steal_pointer(&match);
     if (rc != PCRE2_ERROR_NOMATCH)
@@ -125,7 +149,10 @@ void mb_match_free(MbMatch *match)
 {
     if (!match)
         return;
-    pcre2_match_data_free(match->data);
+    if (match->is_reusable)
+        g_private_replace(&spare_match_data, match->data);
+    else
+        pcre2_match_data_free(match->data);
     g_free(match);
 }
 

@@ -10,6 +10,7 @@ typedef enum {
     MB_PATTERN_SEARCH = 0,
     MB_PATTERN_WHOLE = 1 << 0, /* matches the whole text or not at all */
     MB_PATTERN_LINES = 1 << 1, /* ^ and $ match at each line, however it ends */
+    MB_PATTERN_ANY_CASE = 1 << 2,
 } MbPatternFlags;
 
 /* Fails with MB_ERROR_CONFIG, naming the fault and its place. A pattern may be shared between threads. */

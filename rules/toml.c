@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "rules/pattern.h"
+
 enum {
     DEPTH_LIMIT = 100
 };
@@ -25,7 +27,6 @@ typedef struct {
     const char *fault;
     GPtrArray *nodes; /* owns them all, so freeing needs no recursion */
     GPtrArray *doubled;
-    GRegex *scalar;
     const char *text;
     const char *string_start; /* of the last string, inside its quotes */
     GPtrArray *path;          /* the keys that lead to the current place */
@@ -218,14 +219,15 @@ static bool is_real_date(const char *date)
 
 static bool read_scalar(Reader *reader)
 {
+    static MbPattern *cache;
     static const char ends[] = " \t\r\n,]}#";
     const char *start = reader->at;
     size_t length = strcspn(start, ends);
     bool is_date = length >= 10 && start[4] == '-' && start[7] == '-';
     if (is_date && length == 10 && start[10] == ' ' && g_ascii_isdigit(start[11]))
         length = 11 + strcspn(start + 11, ends);
-    if (!g_regex_match_full(reader->scalar, start, (gssize)length, 0, 0, NULL, NULL) ||
-        (is_date && !is_real_date(start)))
+    g_autofree char *scalar = g_strndup(start, length);
+    if (!mb_pattern_search(&cache, scalar_pattern, scalar) || (is_date && !is_real_date(start)))
         return fail(reader, "expected a value");
     reader->at += length;
     return true;
@@ -337,8 +339,7 @@ static char *read_text(const char *text, size_t start, GPtrArray *doubled, MbTom
 {
     g_autoptr(GPtrArray) path = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) nodes = g_ptr_array_new_with_free_func(node_free);
-    g_autoptr(GRegex) scalar = g_regex_new(scalar_pattern, G_REGEX_RAW, 0, NULL);
-    Reader reader = { text + start, NULL, nodes, doubled, scalar, text, NULL, path, visit, data };
+    Reader reader = { text + start, NULL, nodes, doubled, text, NULL, path, visit, data };
     const char *bad_byte = NULL;
     if (!g_utf8_validate(text, -1, &bad_byte))
         reader = (Reader){ .at = bad_byte, .fault = "not UTF-8" };

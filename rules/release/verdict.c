@@ -66,7 +66,7 @@ static const char *rule_out(const MbBumpFile *file, const MbMention *mention)
         return "the file records past releases";
     if (mb_context_has_checksum(file->text, mention))
         return "a checksum goes with it";
-    return mention->token->is_dated ? "it says when something happened" : NULL;
+    return mb_token_is_dated(mention->token) ? "it says when something happened" : NULL;
 }
 
 /* Lock files are their tools' to write, but these record the project's own version and are stale without it. */

@@ -23,12 +23,8 @@ static bool fits(const MbStep *step, const MbToken *token)
 /* Files that the bump overlooked are often mended later. 1.2.0-SNAPSHOT is no chance likeness there. */
 static bool repeats_bump(const MbVersions *versions, const MbStep *step)
 {
-    for (guint i = 0; mb_token_has_qualifier(step->to) && i < versions->steps->len; i++) {
-        const MbStep *other = versions->steps->pdata[i];
-        if (other->in_bump && g_str_equal(other->to, step->to))
-            return true;
-    }
-    return false;
+    const MbStep *other = g_hash_table_lookup(versions->by_result, step->to);
+    return mb_token_has_qualifier(step->to) && other->in_bump;
 }
 
 static bool proves(const MbVersions *versions, const MbStep *step, const MbToken *token)
@@ -40,12 +36,8 @@ static bool proves(const MbVersions *versions, const MbStep *step, const MbToken
 
 bool mb_versions_vouch_for(const MbVersions *versions, const MbToken *token)
 {
-    if (token->owner == MB_OF_TARGET && token->kind != MB_TOKEN_BRANCH) {
-        for (guint i = 0; mb_token_has_qualifier(token->text) && i < versions->steps->len; i++)
-            if (g_str_equal(((const MbStep *)versions->steps->pdata[i])->to, token->text))
-                return true;
-        return false;
-    }
+    if (token->owner == MB_OF_TARGET && token->kind != MB_TOKEN_BRANCH)
+        return mb_token_has_qualifier(token->text) && g_hash_table_contains(versions->by_result, token->text);
     const GPtrArray *steps = g_hash_table_lookup(versions->by_key, token->key);
     for (guint i = 0; steps && i < steps->len; i++)
         if (fits(steps->pdata[i], token) && proves(versions, steps->pdata[i], token))
@@ -53,42 +45,44 @@ bool mb_versions_vouch_for(const MbVersions *versions, const MbToken *token)
     return false;
 }
 
-static int likeness(const MbStep *step, const char *path, const MbToken *token)
+static int likeness(const MbStep *step, const MbToken *token)
 {
-    return 4 * g_str_equal(step->path, path) + 2 * g_str_equal(step->from, token->text) +
-           g_str_equal(step->link, token->link);
+    return 2 * g_str_equal(step->from, token->text) + g_str_equal(step->link, token->link);
+}
+
+static const MbStep *find_likest(const GPtrArray *steps, const MbToken *token)
+{
+    const MbStep *best = NULL;
+    for (guint i = 0; steps && i < steps->len; i++) {
+        const MbStep *step = steps->pdata[i];
+        if (fits(step, token) && (!best || likeness(step, token) > likeness(best, token)))
+            best = step;
+    }
+    return best;
 }
 
 static const MbStep *find_by_name(const MbVersions *versions, const char *path, const MbToken *token)
 {
-    const GPtrArray *steps = g_hash_table_lookup(versions->by_key, token->key);
-    const MbStep *best = NULL;
-    for (guint i = 0; steps && i < steps->len; i++) {
-        const MbStep *step = steps->pdata[i];
-        if (fits(step, token) && (!best || likeness(step, path, token) > likeness(best, path, token)))
-            best = step;
-    }
-    return best;
+    g_autofree char *place = g_strjoin("\n", token->key, path, NULL);
+    const MbStep *here = find_likest(g_hash_table_lookup(versions->by_place, place), token);
+    return here ? here : find_likest(g_hash_table_lookup(versions->by_key, token->key), token);
 }
 
 /* A new sibling, `cuvs==24.10.*` beside `rmm==24.10.*`, has only its shape to go by. */
 static const MbStep *find_by_shape(const MbVersions *versions, const char *path, const MbToken *token)
 {
-    const MbStep *best = NULL;
-    for (guint i = 0; mb_versions_are_distinctive(versions) && i < versions->steps->len; i++) {
-        const MbStep *step = versions->steps->pdata[i];
-        bool is_alike = g_str_equal(step->from, token->text) && g_str_equal(step->link, token->link) &&
-                        mb_number_covers(versions->target, mb_number_parse(step->to, "."));
-        if (is_alike && *token->link && (!best || g_str_equal(step->path, path)))
-            best = step;
-    }
-    return best;
+    if (!mb_versions_are_distinctive(versions))
+        return NULL;
+    g_autofree char *shape = g_strjoin("\n", token->link, token->text, NULL);
+    g_autofree char *place = g_strjoin("\n", shape, path, NULL);
+    const MbStep *here = g_hash_table_lookup(versions->by_shape, place);
+    return here ? here : g_hash_table_lookup(versions->by_shape, shape);
 }
 
 MbCarry mb_versions_carry_token(const MbVersions *versions, const char *path, const MbToken *token, char **text)
 {
     *text = NULL;
-    if (token->owner != MB_OF_SOURCE || token->is_dated)
+    if (token->owner != MB_OF_SOURCE || mb_token_is_dated(token))
         return MB_CARRY_NOTHING;
     const MbStep *named = find_by_name(versions, path, token);
     const MbStep *step = named ? named : find_by_shape(versions, path, token);

@@ -1,16 +1,19 @@
 /* Merges changelogs by release section. */
 #include "rules/resolve/changelog.h"
 
-#include "rules/resolve/entries.h"
-
 #include <string.h>
+
+#include "rules/pattern.h"
+#include "rules/resolve/entries.h"
 
 bool mb_changelog_has_name(const char *path)
 {
-    return g_regex_match_simple("(^|/)(change[-_]?log|changes|news|history|releases|release[-_ ]?notes|whats[-_]?new)"
-                                "([-_.]v?\\d[\\d.x]*)?(\\.(md|markdown|mdx|rst|txt|text|rdoc))?$"
-                                "|(^|/)change[-_]?log[-_.][^/]*\\.(md|rst|txt)$|(^|/)debian/[^/]+\\.changelog$",
-                                path, G_REGEX_RAW | G_REGEX_CASELESS, 0);
+    static MbPattern *name;
+    return mb_pattern_search(&name,
+                             "(?i)(^|/)(change[-_]?log|changes|news|history|releases|release[-_ ]?notes|whats[-_]?new)"
+                             "([-_.]v?\\d[\\d.x]*)?(\\.(md|markdown|mdx|rst|txt|text|rdoc))?$"
+                             "|(^|/)change[-_]?log[-_.][^/]*\\.(md|rst|txt)$|(^|/)debian/[^/]+\\.changelog$",
+                             path);
 }
 
 MbChangelog mb_changelog_read(const char *text)
@@ -32,10 +35,12 @@ void mb_changelog_outline(MbChangelog *document, MbHeadingStyle style)
     document->links = mb_outline_links(mb_outline_cut_links(&rest));
     document->gap = mb_outline_cut_gap(&rest);
     document->releases = mb_outline_releases(rest, style);
+    document->by_key = mb_parts_index(document->releases);
 }
 
 void mb_changelog_clear(MbChangelog *document)
 {
+    g_clear_pointer(&document->by_key, g_hash_table_unref);
     g_clear_pointer(&document->releases, g_ptr_array_unref);
     g_clear_pointer(&document->links, g_ptr_array_unref);
     g_ptr_array_unref(document->lines);
@@ -47,6 +52,7 @@ typedef struct {
     const MbChangelog *target;
     const MbChangelog *source;
     GPtrArray *hunks;
+    bool target_has_released;
 } Merge;
 
 static MbSpan body_of(const MbPart *part)
@@ -106,14 +112,14 @@ static bool adds_to(const MbPart *part, const MbPart *other)
 /* Whether the base and @other both lack this release. */
 static bool is_new(const Merge *merge, const MbPart *release, const MbChangelog *other)
 {
-    return is_numbered(release) && !mb_parts_find(merge->base->releases, release->key) &&
-           !mb_parts_find(other->releases, release->key);
+    return is_numbered(release) && !g_hash_table_lookup(merge->base->by_key, release->key) &&
+           !g_hash_table_lookup(other->by_key, release->key);
 }
 
-static bool target_has_released(const Merge *merge)
+static bool has_new_release(const Merge *merge, const MbChangelog *side, const MbChangelog *other)
 {
-    for (guint i = 0; i < merge->target->releases->len; i++)
-        if (is_new(merge, merge->target->releases->pdata[i], merge->source))
+    for (guint i = 0; i < side->releases->len; i++)
+        if (is_new(merge, side->releases->pdata[i], other))
             return true;
     return false;
 }
@@ -124,17 +130,19 @@ static void follow_renames(const Merge *merge, MbChangelog *side, const MbChange
 {
     for (guint i = 0; i < merge->base->releases->len; i++) {
         const MbPart *old = merge->base->releases->pdata[i];
-        if (!is_numbered(old) || mb_parts_find(side->releases, old->key))
+        if (!is_numbered(old) || g_hash_table_lookup(side->by_key, old->key))
             continue;
-        const MbPart *kept = mb_parts_find(other->releases, old->key);
+        const MbPart *kept = g_hash_table_lookup(other->by_key, old->key);
         if (!kept || !mb_span_equal(kept->head, old->head) || !adds_to(kept, old) ||
             (side == merge->target && is_placeholder(old)))
             continue;
         for (guint j = side->releases->len; j-- > 0;) {
             MbPart *renamed = side->releases->pdata[j];
             if (is_new(merge, renamed, other) && !adds_to(old, renamed)) {
+                g_hash_table_remove(side->by_key, renamed->key);
                 g_free(renamed->key);
                 renamed->key = g_strdup(old->key);
+                g_hash_table_insert(side->by_key, renamed->key, renamed);
                 renamed->renamed = true;
                 break;
             }
@@ -142,7 +150,7 @@ static void follow_renames(const Merge *merge, MbChangelog *side, const MbChange
     }
 }
 
-static MbSpan merge_heading(MbMatch match, MbRuling *ruling)
+static MbSpan merge_heading(MbSides match, MbRuling *ruling)
 {
     const MbPart *target = match.target;
     const MbPart *source = match.source;
@@ -157,7 +165,7 @@ static MbSpan merge_heading(MbMatch match, MbRuling *ruling)
     return source->pending && !target->pending ? target->head : source->head;
 }
 
-static char *merge_body(MbMatch match, MbRuling *ruling)
+static char *merge_body(MbSides match, MbRuling *ruling)
 {
     const MbSpan base = body_of(match.base);
     const MbSpan target = body_of(match.target);
@@ -188,20 +196,20 @@ static char *merge_body(MbMatch match, MbRuling *ruling)
 }
 
 /* Whether the target has closed the section that the source still took for open. */
-static bool target_closed(const Merge *merge, MbMatch match)
+static bool target_closed(const Merge *merge, MbSides match)
 {
     const MbPart *source = match.source;
     if (is_unreleased(source))
-        return target_has_released(merge);
+        return merge->target_has_released;
     if (!*source->key) /* some list their unreleased entries above the first heading */
-        return has_items(source) && target_has_released(merge);
+        return has_items(source) && merge->target_has_released;
     if (!match.target || match.target->pending || mb_span_equal(source->head, match.target->head))
         return false;
     return source->pending || (match.base && mb_span_equal(source->head, match.base->head));
 }
 
 /* Notes a doubt where new entries may belong to another release than the one that they end up under. */
-static void judge_placement(const Merge *merge, MbMatch match, MbRuling *ruling)
+static void judge_placement(const Merge *merge, MbSides match, MbRuling *ruling)
 {
     if ((match.target && match.target->renamed) || (match.source && match.source->renamed))
         mb_ruling_note(ruling, MB_LIKELY, "new entries follow a release that the other side renumbered");
@@ -209,12 +217,12 @@ static void judge_placement(const Merge *merge, MbMatch match, MbRuling *ruling)
         mb_ruling_note(ruling, MB_LIKELY, "kept the source's unreleased entries, though the target has made a release");
 }
 
-static char *merge_release(const Merge *merge, MbMatch match, MbRuling *ruling)
+static char *merge_release(const Merge *merge, MbSides match, MbRuling *ruling)
 {
     if (!mb_part_equal(match.base, match.source))
         judge_placement(merge, match, ruling);
     const MbPart *outcome = NULL;
-    if (mb_match_pick(match, &outcome)) {
+    if (mb_sides_pick(match, &outcome)) {
         if (!mb_part_equal(outcome, match.target))
             mb_ruling_note(ruling, MB_CERTAIN,
                            match.base ? "only the source changed this changelog section"
@@ -239,10 +247,10 @@ static char *merge_release(const Merge *merge, MbMatch match, MbRuling *ruling)
     return g_strconcat(head, *body ? lead : "", body, NULL);
 }
 
-static char *merge_link(G_GNUC_UNUSED const Merge *merge, MbMatch match, MbRuling *ruling)
+static char *merge_link(G_GNUC_UNUSED const Merge *merge, MbSides match, MbRuling *ruling)
 {
     const MbPart *outcome = NULL;
-    if (mb_match_pick(match, &outcome)) {
+    if (mb_sides_pick(match, &outcome)) {
         if (!mb_part_equal(outcome, match.target))
             mb_ruling_note(ruling, MB_CERTAIN, "merged a changelog's links by label");
         return mb_part_text(outcome);
@@ -259,14 +267,14 @@ static unsigned count_lines(const char *text)
     return count;
 }
 
-typedef char *MergePart(const Merge *merge, MbMatch match, MbRuling *ruling);
+typedef char *MergePart(const Merge *merge, MbSides match, MbRuling *ruling);
 
 /* Returns what @merge_part makes of all @matches, which follow @lines_before lines of the result. */
 static char *merge_parts(const Merge *merge, const GArray *matches, MergePart *merge_part, unsigned lines_before)
 {
     MbJoiner joiner = { .text = g_string_new(NULL) };
     for (guint i = 0; i < matches->len; i++) {
-        const MbMatch match = g_array_index(matches, MbMatch, i);
+        const MbSides match = g_array_index(matches, MbSides, i);
         MbRuling ruling = { 0 };
         g_autofree char *text = merge_part(merge, match, &ruling);
         size_t length_before = joiner.text->len;
@@ -359,9 +367,10 @@ char *mb_changelog_merge(const char *path, MbTexts texts, GPtrArray *hunks)
     mb_changelog_outline(&source, style);
 
     g_autoptr(GPtrArray) own_hunks = mb_hunks_new();
-    const Merge merge = { path, &base, &target, &source, own_hunks };
+    Merge merge = { path, &base, &target, &source, own_hunks, false };
     follow_renames(&merge, &target, &source);
     follow_renames(&merge, &source, &target);
+    merge.target_has_released = has_new_release(&merge, &target, &source);
     char *result = merge_documents(&merge);
     if (result)
         g_ptr_array_extend_and_steal(hunks, g_steal_pointer(&own_hunks));

@@ -16,7 +16,8 @@ typedef struct {
     bool unterminated;
     const char *line_end;
     GPtrArray *releases;
-    MbSpan gap; /* between the releases and the links */
+    GHashTable *by_key; /* lends them */
+    MbSpan gap;         /* between the releases and the links */
     GPtrArray *links;
     MbSpan tail; /* blank lines at the end */
 } MbChangelog;

@@ -178,7 +178,7 @@ static int find_place(const Places *places, const MbToken *token)
             continue;
         if (g_str_equal(was->key, token->key))
             return (int)i;
-        if (renamed < 0 && places->may_be_renamed && same(was, token) && !token->is_dated)
+        if (renamed < 0 && places->may_be_renamed && same(was, token) && !mb_token_is_dated(token))
             renamed = (int)i;
     }
     return renamed;
@@ -187,7 +187,7 @@ static int find_place(const Places *places, const MbToken *token)
 static char *carry_new(MbDraft *draft, const MbToken *token)
 {
     char *text = NULL;
-    if (token->owner == MB_OF_TARGET && !token->is_dated) /* ^5.4|^6.0 must not become ^6.0|^6.0 unseen */
+    if (token->owner == MB_OF_TARGET && !mb_token_is_dated(token)) /* ^5.4|^6.0 must not become ^6.0|^6.0 unseen */
         mb_draft_note(draft, MB_LIKELY, "the source's edit names the target's version as well");
     switch (mb_versions_carry_token(draft->versions, draft->path, token, &text)) {
     case MB_CARRY_NOTHING:

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "rules/pattern.h"
+
 /* One side's entries in a subsection. */
 typedef struct {
     GPtrArray *entries;
@@ -68,7 +70,7 @@ static void judge_union(const List *base, const List *target, const List *source
         mb_ruling_note(ruling, MB_LIKELY, "kept both sides' text in a changelog section");
 }
 
-static char *merge_lists(MbMatch subsection, MbRuling *ruling)
+static char *merge_lists(MbSides subsection, MbRuling *ruling)
 {
     g_auto(List) base = list_read(subsection.base);
     g_auto(List) target = list_read(subsection.target);
@@ -83,7 +85,7 @@ static char *merge_lists(MbMatch subsection, MbRuling *ruling)
             judge_union(&base, &target, &source, region, ruling);
         for (guint i = region.target.start; i < region.target.end && (both || !region.source_changed); i++) {
             const MbPart *entry = target.entries->pdata[i];
-            const MbMatch match = { find(&base, entry->key), entry, find(&source, entry->key) };
+            const MbSides match = { find(&base, entry->key), entry, find(&source, entry->key) };
             bool source_removed = both && match.base && !match.source;
             if (!source_removed)
                 mb_joiner_add(&joiner, match, entry->key);
@@ -93,7 +95,7 @@ static char *merge_lists(MbMatch subsection, MbRuling *ruling)
             bool is_old = find(&base, entry->key);
             bool arrived = !is_old && find(&target, entry->key) && (both || mb_outline_is_item(entry->key));
             if (!arrived && !(both && is_old))
-                mb_joiner_add(&joiner, (MbMatch){ .source = entry }, entry->key);
+                mb_joiner_add(&joiner, (MbSides){ .source = entry }, entry->key);
         }
     }
     return g_string_free(joiner.text, false);
@@ -102,16 +104,19 @@ static char *merge_lists(MbMatch subsection, MbRuling *ruling)
 /* Returns the date (2025-10-31) in @part if it is one line that is no entry, and stores the text around it. */
 static char *find_stamp(const MbPart *part, char **rest)
 {
-    g_autofree char *text = mb_part_text(part);
-    g_auto(GStrv) pieces = g_regex_split_simple("(\\d{4}-\\d\\d-\\d\\d)", text, G_REGEX_RAW, 0);
-    if (!part || part->body.count != 1 || mb_outline_is_item(part->body.items[0]) || g_strv_length(pieces) != 3)
+    static MbPattern *date;
+    mb_pattern_builtin(&date, "(?<date>\\d{4}-\\d\\d-\\d\\d)", MB_PATTERN_SEARCH);
+    if (!part || part->body.count != 1 || mb_outline_is_item(part->body.items[0]))
         return NULL;
-    *rest = g_strconcat(pieces[0], pieces[2], NULL);
-    return g_strdup(pieces[1]);
+    g_autofree char *text = mb_part_text(part);
+    *rest = mb_pattern_replace(date, text, "");
+    bool has_one = strlen(text) - strlen(*rest) == strlen("2025-10-31");
+    g_autoptr(MbMatch) match = has_one ? mb_pattern_match(date, text, NULL) : NULL;
+    return match ? mb_match_group(match, "date") : NULL;
 }
 
 /* Of two lines such as "Generated on 2025-10-31", lends the later; else NULL. */
-static const MbPart *later_stamp(MbMatch match)
+static const MbPart *later_stamp(MbSides match)
 {
     g_autofree char *target_rest = NULL;
     g_autofree char *source_rest = NULL;
@@ -122,10 +127,10 @@ static const MbPart *later_stamp(MbMatch match)
     return strcmp(source_date, target_date) > 0 ? match.source : match.target;
 }
 
-static char *merge_subsection(MbMatch match, MbRuling *ruling)
+static char *merge_subsection(MbSides match, MbRuling *ruling)
 {
     const MbPart *outcome = NULL;
-    if (mb_match_pick(match, &outcome))
+    if (mb_sides_pick(match, &outcome))
         return mb_part_text(outcome);
     if ((outcome = later_stamp(match))) {
         mb_ruling_note(ruling, MB_LIKELY, "kept the later of two dates in a changelog");
@@ -161,7 +166,7 @@ char *mb_entries_merge(MbSpan base, MbSpan target, MbSpan source, MbRuling *ruli
     }
     MbJoiner joiner = { .text = g_string_new(NULL) };
     for (guint i = 0; i < matches->len; i++) {
-        const MbMatch match = g_array_index(matches, MbMatch, i);
+        const MbSides match = g_array_index(matches, MbSides, i);
         g_autofree char *text = merge_subsection(match, ruling);
         if (*text && strchr((match.target ? match.target : match.source)->key, '\n') &&
             !mb_part_equal(match.target, match.source))

@@ -20,11 +20,18 @@ struct MbVersions {
     char *target_branch;
     MbNumber source;
     MbNumber target;
+    char *source_plain;  /* 26.2 */
+    char *source_padded; /* 26.02 */
     bool target_is_declared;
     bool is_calendar;
     GPtrArray *steps; /* of MbStep */
+
+    /* Once concluded, these lend the steps. A line break parts the pieces of a name. */
     GHashTable
-        *by_key; /* once concluded: to a GPtrArray that lends those of the project's version and its companions */
+        *by_key; /* KEY: an array of those of the project's version and its companions; of alike ones the first */
+    GHashTable *by_place; /* KEY PATH: an array of all those in one file */
+    GHashTable *by_shape; /* LINK FROM: the first that leads to the target's line; LINK FROM PATH: the last in a file */
+    GHashTable *by_result; /* TO: one that leads there, from the bump if there is such a one */
 };
 
 /* Returns the MbTokens of @text that mb_versions_mask hides. With @all, other numbers too: they are of neither side. */

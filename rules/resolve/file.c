@@ -15,6 +15,7 @@ typedef struct {
     GPtrArray *hunks;
     GString *text;
     unsigned line;
+    const char *line_end;
     GHashTable *kept_old; /* the masks of the target's lines that still name the source's version */
     bool drops_release;
 } Writer;
@@ -81,15 +82,10 @@ static void write_clean_line(Writer *writer, const char *line)
     write_text(writer, carried);
 }
 
-static const char *line_end_of(const Writer *writer)
-{
-    return strstr(writer->file->texts.target, "\r\n") ? "\r\n" : "\n";
-}
-
 /* What must follow @text for another line to start. */
 static const char *closing(const Writer *writer, const char *text)
 {
-    return *text && !g_str_has_suffix(text, "\n") ? line_end_of(writer) : "";
+    return *text && !g_str_has_suffix(text, "\n") ? writer->line_end : "";
 }
 
 static void write_conflict(Writer *writer, const MbChunk *chunk, bool is_last)
@@ -106,7 +102,7 @@ static void write_conflict(Writer *writer, const MbChunk *chunk, bool is_last)
     record(writer, texts, settlement);
     writer->drops_release |= settlement.drops_release;
 
-    const char *end = line_end_of(writer);
+    const char *end = writer->line_end;
     g_autofree char *marked =
         g_strconcat("<<<<<<< target", end, texts.target, closing(writer, texts.target), "=======", end, texts.source,
                     closing(writer, texts.source), ">>>>>>> source", end, NULL);
@@ -138,7 +134,8 @@ static char *settle_chunks(const MbVersions *versions, const MbConflictedFile *f
         if (mb_versions_mentions_source(versions, target_lines->pdata[i]))
             g_hash_table_add(kept_old, mb_versions_mask(versions, target_lines->pdata[i]));
 
-    Writer writer = { versions, file, hunks, g_string_new(NULL), 1, kept_old, false };
+    const char *line_end = strstr(file->texts.target, "\r\n") ? "\r\n" : "\n";
+    Writer writer = { versions, file, hunks, g_string_new(NULL), 1, line_end, kept_old, false };
     for (guint i = 0; i < file->chunks->len; i++) {
         const MbChunk *chunk = file->chunks->pdata[i];
         g_autoptr(GPtrArray) lines = chunk->clean ? mb_split_lines(chunk->clean) : NULL;

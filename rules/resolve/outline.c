@@ -2,6 +2,7 @@
 #include "rules/resolve/outline.h"
 
 #include "rules/chain/number.h"
+#include "rules/pattern.h"
 
 #include <string.h>
 
@@ -16,7 +17,7 @@ enum {
 };
 
 #define VERSION                                                                                                        \
-    "v?(?<version>\\d+(?:\\.(?:\\d+|x\\b))+(?:[-.~+_]?(?:alpha|beta|rc|pre|post|dev|[abmp](?=\\.?\\d))[.-]?\\d*|[a-z]" \
+    "v?(?<key>\\d+(?:\\.(?:\\d+|x\\b))+(?:[-.~+_]?(?:alpha|beta|rc|pre|post|dev|[abmp](?=\\.?\\d))[.-]?\\d*|[a-z]"     \
     "\\b|-\\d+\\b)*)"
 #define NO_VERSION                                                                                                     \
     "(?:unreleased(?: changes)?|upcoming(?: release)?|next(?: release| version)?|in development|main|master|head)"
@@ -43,7 +44,7 @@ static const char *const pattern_texts[PATTERN_COUNT] = {
         "^(?:(?:\\* )?(?:\\w+ ){0,2}changes (?:in|for|with) (?:[\\w-]+ ){0,2}|\\d{4}-\\d\\d-\\d\\d\\W+(?:\\w+ )?"
         "|[a-z][\\w-]* (?:version )?)?" VERSION "(?::?\\s*$|[,:]?\\s+(?:[-(\\[\\d]|\\w+\\.? \\d|released))",
     [UNRELEASED_TITLE] = "^[\\[(*_`]*" NO_VERSION "[\\])*_`:]*\\s*(?:$|[-(])",
-    [DEBIAN_TITLE] = "^[a-z0-9][a-z0-9+.-]* \\((?<version>\\d[^()\\s]*)\\)(?: +[\\w.+-]+)+;",
+    [DEBIAN_TITLE] = "^[a-z0-9][a-z0-9+.-]* \\((?<key>\\d[^()\\s]*)\\)(?: +[\\w.+-]+)+;",
     [PENDING] =
         "\\b(?:tb[ad]|unreleased|upcoming|not (?:yet )?released|in (?:development|progress)|snapshot|xx|yyyy)\\b"
         "|\\?\\?|\\d[.-]?dev",
@@ -53,36 +54,26 @@ static const char *const pattern_texts[PATTERN_COUNT] = {
                "|no (?:unreleased )?changes(?: yet)?|coming soon|\\.\\.\\."
                "|(?:please )?see \\S+ for the latest changes(?: to this[a-z ]*)?)[.*_)\\s]*$",
     [MARKUP] = "^[[:punct:]\\s]*$",
-    [LINK] = "^(?:\\[|\\.\\. _)(?<label>[^\\]\\n]+?)\\]?:[ \\t]+\\S+(?:\\s+\".*\")?\\s*$",
+    [LINK] = "^(?:\\[|\\.\\. _)(?<key>[^\\]\\n]+?)\\]?:[ \\t]+\\S+(?:\\s+\".*\")?\\s*$",
 };
 
-static void *compile_patterns(void *patterns)
+static const MbPattern *compiled(Pattern pattern)
 {
-    for (int i = 0; i < PATTERN_COUNT; i++)
-        ((GRegex **)patterns)[i] = g_regex_new(pattern_texts[i], G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
-    return patterns;
-}
-
-static const GRegex *compiled(Pattern pattern)
-{
-    static GRegex *patterns[PATTERN_COUNT];
-    static GOnce once = G_ONCE_INIT;
-    return ((GRegex **)g_once(&once, compile_patterns, patterns))[pattern];
+    static MbPattern *caches[PATTERN_COUNT];
+    return mb_pattern_builtin(&caches[pattern], pattern_texts[pattern], MB_PATTERN_ANY_CASE);
 }
 
 static bool matches(Pattern pattern, const char *text)
 {
-    return g_regex_match(compiled(pattern), text, 0, NULL);
+    return mb_pattern_test(compiled(pattern), text);
 }
 
-/* Returns the pattern's one group in lower case, or NULL. */
+/* Returns the pattern's group `key` in lower case, or NULL. */
 static char *capture(Pattern pattern, const char *text)
 {
-    g_autoptr(GMatchInfo) match = NULL;
-    if (!g_regex_match(compiled(pattern), text, 0, &match))
-        return NULL;
-    g_autofree char *group = g_match_info_fetch(match, 1);
-    return g_ascii_strdown(group, -1);
+    g_autoptr(MbMatch) match = mb_pattern_match(compiled(pattern), text, NULL);
+    g_autofree char *key = match ? mb_match_group(match, "key") : NULL;
+    return key ? g_ascii_strdown(key, -1) : NULL;
 }
 
 static size_t indent_of(const char *line)

@@ -12,15 +12,7 @@ static const MbPart *part_at(const GPtrArray *parts, guint index)
     return index < parts->len ? parts->pdata[index] : NULL;
 }
 
-const MbPart *mb_parts_find(const GPtrArray *parts, const char *key)
-{
-    for (guint i = 0; i < parts->len; i++)
-        if (g_str_equal(part_at(parts, i)->key, key))
-            return part_at(parts, i);
-    return NULL;
-}
-
-static GHashTable *index_by_key(const GPtrArray *parts)
+GHashTable *mb_parts_index(const GPtrArray *parts)
 {
     GHashTable *index = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < parts->len; i++)
@@ -49,23 +41,23 @@ static bool goes_before(const MbPart *source, const MbPart *target, bool oldest_
 
 GArray *mb_parts_match(const GPtrArray *base, const GPtrArray *target, const GPtrArray *source)
 {
-    g_autoptr(GHashTable) in_base = index_by_key(base);
-    g_autoptr(GHashTable) in_target = index_by_key(target);
-    g_autoptr(GHashTable) in_source = index_by_key(source);
-    g_autoptr(GArray) matches = g_array_new(false, false, sizeof(MbMatch));
+    g_autoptr(GHashTable) in_base = mb_parts_index(base);
+    g_autoptr(GHashTable) in_target = mb_parts_index(target);
+    g_autoptr(GHashTable) in_source = mb_parts_index(source);
+    g_autoptr(GArray) matches = g_array_new(false, false, sizeof(MbSides));
     bool oldest_first = trend(target) + trend(source) > 0;
     for (guint i = 0, j = 0; i < target->len || j < source->len;) {
         const MbPart *t = part_at(target, i);
         const MbPart *s = part_at(source, j);
         bool t_alone = t && !g_hash_table_contains(in_source, t->key);
         bool s_alone = s && !g_hash_table_contains(in_target, s->key);
-        MbMatch match;
+        MbSides match;
         if (s_alone && (!t_alone || goes_before(s, t, oldest_first)))
-            match = (MbMatch){ g_hash_table_lookup(in_base, s->key), NULL, s };
+            match = (MbSides){ g_hash_table_lookup(in_base, s->key), NULL, s };
         else if (t_alone)
-            match = (MbMatch){ g_hash_table_lookup(in_base, t->key), t, NULL };
+            match = (MbSides){ g_hash_table_lookup(in_base, t->key), t, NULL };
         else if (t && s && g_str_equal(t->key, s->key))
-            match = (MbMatch){ g_hash_table_lookup(in_base, t->key), t, s };
+            match = (MbSides){ g_hash_table_lookup(in_base, t->key), t, s };
         else
             return NULL;
         i += match.target != NULL;
@@ -99,7 +91,7 @@ bool mb_part_equal(const MbPart *a, const MbPart *b)
     return mb_span_equal(a->head, b->head) && mb_span_equal(a->lead, b->lead) && mb_span_equal(a->body, b->body);
 }
 
-bool mb_match_pick(MbMatch match, const MbPart **outcome)
+bool mb_sides_pick(MbSides match, const MbPart **outcome)
 {
     if (mb_part_equal(match.base, match.target))
         *outcome = match.source;
@@ -125,7 +117,7 @@ static bool follows(const MbPart *below, const MbPart *above)
     return below && above && below->previous == above;
 }
 
-static MbSpan gap_between(MbMatch above, MbMatch below)
+static MbSpan gap_between(MbSides above, MbSides below)
 {
     bool in_target = follows(below.target, above.target);
     bool in_source = follows(below.source, above.source);
@@ -142,7 +134,7 @@ static MbSpan gap_between(MbMatch above, MbMatch below)
     return next->previous ? next->previous->gap : next->lead;
 }
 
-void mb_joiner_add(MbJoiner *joiner, MbMatch match, const char *text)
+void mb_joiner_add(MbJoiner *joiner, MbSides match, const char *text)
 {
     if (!*text)
         return;

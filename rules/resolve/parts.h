@@ -18,13 +18,14 @@ typedef struct {
     const MbPart *base;
     const MbPart *target;
     const MbPart *source;
-} MbMatch;
+} MbSides;
 
-/* Returns an MbMatch for each key that the target or the source has, in an order that keeps both of theirs. Parts that
+/* Returns MbSides for each key that the target or the source has, in an order that keeps both of theirs. Parts that
  * compete for a place go by release, else the target's first. Returns NULL if the two orders disagree. */
 GArray *mb_parts_match(const GPtrArray *base, const GPtrArray *target, const GPtrArray *source);
 
-const MbPart *mb_parts_find(const GPtrArray *parts, const char *key);
+/* Returns a table that lends @parts by their keys. */
+GHashTable *mb_parts_index(const GPtrArray *parts);
 
 /* Returns the text of @part without its gap; "" for NULL. */
 char *mb_part_text(const MbPart *part);
@@ -33,7 +34,7 @@ char *mb_part_text(const MbPart *part);
 bool mb_part_equal(const MbPart *a, const MbPart *b);
 
 /* If at most one side changed the part, or both alike, stores the outcome (NULL: removed) and returns true. */
-bool mb_match_pick(MbMatch match, const MbPart **outcome);
+bool mb_sides_pick(MbSides match, const MbPart **outcome);
 
 /* Returns the source's lines if the target's are the base's, else the target's. */
 MbSpan mb_span_pick(MbSpan base, MbSpan target, MbSpan source);
@@ -41,8 +42,8 @@ MbSpan mb_span_pick(MbSpan base, MbSpan target, MbSpan source);
 /* Joins merged parts, spaced as they were on their sides. Start with only `text` set. */
 typedef struct {
     GString *text;
-    MbMatch previous;
+    MbSides previous;
 } MbJoiner;
 
 /* Appends @text, which is what became of @match, unless it is empty. */
-void mb_joiner_add(MbJoiner *joiner, MbMatch match, const char *text);
+void mb_joiner_add(MbJoiner *joiner, MbSides match, const char *text);

@@ -1,6 +1,7 @@
 /* Checks that a resolution has not broken a structured file. */
 #include "rules/resolve/syntax.h"
 
+#include "rules/pattern.h"
 #include "rules/toml.h"
 
 #include <expat.h>
@@ -181,13 +182,19 @@ static char *read_as(const Format *format, const char *text, GPtrArray *doubled)
     return format->read(text + (g_str_has_prefix(text, BOM) ? strlen(BOM) : 0), doubled);
 }
 
-static bool take_out(GPtrArray *keys, const char *key)
+static int compare_keys(const void *a, const void *b)
 {
-    guint index = 0;
-    if (!g_ptr_array_find_with_equal_func(keys, key, g_str_equal, &index))
-        return false;
-    g_ptr_array_remove_index_fast(keys, index);
-    return true;
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+/* Whether @key is among the sorted @keys from *@next on, which moves past it. */
+static bool take_out(const GPtrArray *keys, guint *next, const char *key)
+{
+    while (*next < keys->len && strcmp(keys->pdata[*next], key) < 0)
+        (*next)++;
+    bool is_there = *next < keys->len && g_str_equal(keys->pdata[*next], key);
+    *next += is_there;
+    return is_there;
 }
 
 static char *find_break(const Format *format, MbTexts texts, const char *result)
@@ -205,10 +212,13 @@ static char *find_break(const Format *format, MbTexts texts, const char *result)
         return NULL;
     if (fault)
         return g_strdup_printf("the result is not valid %s (%s)", format->name, fault);
-    for (guint i = 0; i < doubled->len; i++) {
+    g_ptr_array_sort(doubled, compare_keys);
+    g_ptr_array_sort(in_target, compare_keys);
+    g_ptr_array_sort(in_source, compare_keys);
+    for (guint i = 0, t = 0, s = 0; i < doubled->len; i++) {
         const char *key = doubled->pdata[i];
-        bool target_had = take_out(in_target, key);
-        bool source_had = take_out(in_source, key);
+        bool target_had = take_out(in_target, &t, key);
+        bool source_had = take_out(in_source, &s, key);
         if (!target_had && !source_had)
             return g_strdup_printf("the result is not valid %s (the key '%s' is doubled)", format->name, key);
     }
@@ -217,8 +227,9 @@ static char *find_break(const Format *format, MbTexts texts, const char *result)
 
 char *mb_syntax_find_break(const char *path, MbTexts texts, const char *result)
 {
+    static MbPattern *caches[G_N_ELEMENTS(formats)];
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
-        if (g_regex_match_simple(formats[i].paths, path, G_REGEX_RAW | G_REGEX_CASELESS, 0))
+        if (mb_pattern_test(mb_pattern_builtin(&caches[i], formats[i].paths, MB_PATTERN_ANY_CASE), path))
             return find_break(&formats[i], texts, result);
     return NULL;
 }

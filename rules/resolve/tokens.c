@@ -45,7 +45,7 @@ static size_t match_length(const MbPattern *pattern, const char *at)
 static char *lead_of(const char *line, const char *at)
 {
     size_t behind = MIN((size_t)(at - line), LOOK_BEHIND);
-    return g_strdup_printf("%.*s", (int)behind, at - behind);
+    return g_strndup(at - behind, behind);
 }
 
 static size_t number_length(const char *text, const char *at)
@@ -94,7 +94,7 @@ static size_t branch_length(const char *at, const char *branch)
     return goes_on ? 0 : strlen(branch);
 }
 
-static bool speaks_of_time(const char *lead)
+bool mb_token_is_dated(const MbToken *token)
 {
     static MbPattern *words;
     mb_pattern_builtin(&words,
@@ -102,7 +102,7 @@ static bool speaks_of_time(const char *lead)
                        "\\b(?:in|as of|until|before|after|prior to|than|starting (?:with|from))"
                        "(?: +[a-z]+){0,2}[ `'\"*]+v?$",
                        MB_PATTERN_SEARCH);
-    return mb_pattern_test(words, lead);
+    return mb_pattern_test(words, token->lead);
 }
 
 static void read_context(MbToken *token, const char *lead)
@@ -121,22 +121,24 @@ static void read_context(MbToken *token, const char *lead)
     token->key = g_ascii_strdown(lead + key_start, has_key ? (gssize)(key_end - key_start) : 0);
     token->link = g_strstrip(g_strndup(lead + key_end, end - key_end));
     token->lead = g_strchug(g_strdup(lead));
-    token->is_dated = speaks_of_time(lead);
 }
 
-GPtrArray *mb_tokens_scan(const char *text, const char *source_branch, const char *target_branch)
+GPtrArray *mb_tokens_scan(const char *text, const char *source_branch, const char *target_branch, guint limit)
 {
     GPtrArray *tokens = mb_tokens_new();
     const char *line = text;
     bool in_copyright = false;
-    for (const char *at = text; *at; at++) {
+    /* Where none of these stands, no token, line or copyright notice starts. */
+    g_autofree char *openers = g_strdup_printf("0123456789\ncC%.1s%.1s", source_branch ? source_branch : "",
+                                               target_branch ? target_branch : "");
+    for (const char *at = strpbrk(text, openers); at && tokens->len < limit; at = strpbrk(at + 1, openers)) {
         if (*at == '\n') {
             line = at + 1;
             in_copyright = false;
         }
         if (at > text && g_ascii_isdigit(at[-1]))
             continue;
-        in_copyright |= g_ascii_tolower(*at) == 'c' && g_ascii_strncasecmp(at, "copyright", strlen("copyright")) == 0;
+        in_copyright |= (*at == 'c' || *at == 'C') && g_ascii_strncasecmp(at, "copyright", strlen("copyright")) == 0;
 
         /* ${BRANCH:-main} is a name after a dash; not-main is none. */
         bool opens_word = at == text || !is_in_name(at[-1]) || (at - text > 1 && at[-1] == '-' && at[-2] == ':');

@@ -22,15 +22,15 @@ typedef struct {
     size_t start;
     char *text;
     MbNumber number;
-    char *key;     /* the name before it, in lower case: `rmm` in `rmm==25.10.*`. Empty for a branch. */
-    char *link;    /* what stands between the two, white space aside: `==` */
-    char *lead;    /* the line up to it, or the last of that, without the indent */
-    char *tail;    /* what is glued to its end: `-hotfix1`, `+local` */
-    bool is_dated; /* it says when something happened or will: "since 25.10" */
+    char *key;  /* the name before it, in lower case: `rmm` in `rmm==25.10.*`. Empty for a branch. */
+    char *link; /* what stands between the two, white space aside: `==` */
+    char *lead; /* the line up to it, or the last of that, without the indent */
+    char *tail; /* what is glued to its end: `-hotfix1`, `+local` */
 } MbToken;
 
-/* Returns the MbTokens of @text in order. Branch names are looked for as given; either may be NULL. */
-GPtrArray *mb_tokens_scan(const char *text, const char *source_branch, const char *target_branch);
+/* Returns the MbTokens of @text in order, up to @limit of them. Branch names are looked for as given; either may be
+ * NULL. */
+GPtrArray *mb_tokens_scan(const char *text, const char *source_branch, const char *target_branch, guint limit);
 
 /* Returns an empty array of MbToken, which owns its elements. */
 GPtrArray *mb_tokens_new(void);
@@ -41,6 +41,9 @@ char *mb_token_respell(const MbToken *token, MbNumber line, bool padded, bool *e
 
 /* Whether its key names nothing: `<version>` stands before every dependency's number as well as the project's. */
 bool mb_token_is_nameless(const MbToken *token);
+
+/* Whether it says when something happened or will: "since 25.10". */
+bool mb_token_is_dated(const MbToken *token);
 
 /* Whether @version goes on after its numbers, as one that is still in the making does: 1.2.0-SNAPSHOT. */
 bool mb_token_has_qualifier(const char *version);

@@ -10,6 +10,7 @@ enum {
     LEAST_CALENDAR_YEAR = 17,
     LEAST_STEPS_TO_INFER = 2,
     TOKEN_LIMIT = 5000, /* a file with more numbers is data, and no evidence */
+    SCAN_LIMIT = 20000, /* numbers in a line; the rest are plain text, which is never merged with more certainty */
     STEP_LIMIT = 20000,
 };
 
@@ -60,8 +61,13 @@ MbVersions *mb_versions_new(MbVersionEnd source, MbVersionEnd target)
         .target = line_of(target),
         .is_calendar = mb_version_is_calendar(source),
         .steps = g_ptr_array_new_with_free_func(step_free),
-        .by_key = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref),
+        .by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref),
+        .by_place = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref),
+        .by_shape = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .by_result = g_hash_table_new(g_str_hash, g_str_equal),
     };
+    versions->source_plain = g_strdup_printf("%u.%u", versions->source.parts[0], versions->source.parts[1]);
+    versions->source_padded = g_strdup_printf("%u.%02u", versions->source.parts[0], versions->source.parts[1]);
     if (!mb_number_precedes(versions->source, versions->target))
         versions->target = (MbNumber){ 0 };
     versions->target_is_declared = mb_number_covers(versions->target, mb_number_parse(target.version, "."));
@@ -73,9 +79,14 @@ void mb_versions_free(MbVersions *versions)
     if (!versions)
         return;
     g_hash_table_unref(versions->by_key);
+    g_hash_table_unref(versions->by_place);
+    g_hash_table_unref(versions->by_shape);
+    g_hash_table_unref(versions->by_result);
     g_ptr_array_unref(versions->steps);
     g_free(versions->source_branch);
     g_free(versions->target_branch);
+    g_free(versions->source_plain);
+    g_free(versions->source_padded);
     g_free(versions);
 }
 
@@ -118,7 +129,7 @@ static void classify(const MbVersions *versions, MbToken *token)
 
 GPtrArray *mb_versions_find_tokens(const MbVersions *versions, const char *text, bool all)
 {
-    g_autoptr(GPtrArray) scanned = mb_tokens_scan(text, versions->source_branch, versions->target_branch);
+    g_autoptr(GPtrArray) scanned = mb_tokens_scan(text, versions->source_branch, versions->target_branch, SCAN_LIMIT);
     GPtrArray *tokens = mb_tokens_new();
     for (guint i = 0; i < scanned->len; i++) {
         MbToken *token = scanned->pdata[i];
@@ -156,10 +167,9 @@ char *mb_versions_mask(const MbVersions *versions, const char *text)
 
 bool mb_versions_mentions_source(const MbVersions *versions, const char *text)
 {
-    g_autofree char *plain = g_strdup_printf("%u.%u", versions->source.parts[0], versions->source.parts[1]);
-    g_autofree char *padded = g_strdup_printf("%u.%02u", versions->source.parts[0], versions->source.parts[1]);
     return (versions->source_branch && strstr(text, versions->source_branch)) ||
-           (mb_number_is_set(versions->source) && (strstr(text, plain) || strstr(text, padded)));
+           (mb_number_is_set(versions->source) &&
+            (strstr(text, versions->source_plain) || strstr(text, versions->source_padded)));
 }
 
 /* Returns the tokens of @text that @other has fewer of, by key: a table of arrays that lend them. */
@@ -288,16 +298,43 @@ static void infer_target(MbVersions *versions)
         versions->target = line_in(leader->to);
 }
 
+static void file_under(GHashTable *index, const char *name, MbStep *step)
+{
+    if (!g_hash_table_contains(index, name))
+        g_hash_table_insert(index, g_strdup(name), g_ptr_array_new());
+    g_ptr_array_add(g_hash_table_lookup(index, name), step);
+}
+
+static void index_by_name(MbVersions *versions, MbStep *step, GHashTable *seen)
+{
+    g_autofree char *place = g_strjoin("\n", step->key, step->path, NULL);
+    file_under(versions->by_place, place, step);
+    if (g_hash_table_add(seen, g_strdup_printf("%s\n%s\n%s\n%s\n%d%d", step->key, step->link, step->from, step->to,
+                                               step->is_branch, step->in_bump)))
+        file_under(versions->by_key, step->key, step);
+}
+
+static void index_by_shape(MbVersions *versions, MbStep *step)
+{
+    g_autofree char *shape = g_strjoin("\n", step->link, step->from, NULL);
+    g_hash_table_insert(versions->by_shape, g_strjoin("\n", shape, step->path, NULL), step);
+    if (!g_hash_table_contains(versions->by_shape, shape))
+        g_hash_table_insert(versions->by_shape, g_steal_pointer(&shape), step);
+}
+
 void mb_versions_conclude(MbVersions *versions)
 {
     if (!mb_number_is_set(versions->target))
         infer_target(versions);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < versions->steps->len; i++) {
         MbStep *step = versions->steps->pdata[i];
-        if (is_from_source(versions, step) && !mb_number_covers(versions->target, mb_number_parse(step->to, ".")))
-            continue;
-        if (!g_hash_table_contains(versions->by_key, step->key))
-            g_hash_table_insert(versions->by_key, step->key, g_ptr_array_new());
-        g_ptr_array_add(g_hash_table_lookup(versions->by_key, step->key), step);
+        bool reaches_target = mb_number_covers(versions->target, mb_number_parse(step->to, "."));
+        if (reaches_target || !is_from_source(versions, step))
+            index_by_name(versions, step, seen);
+        if (reaches_target && *step->link)
+            index_by_shape(versions, step);
+        if (step->in_bump || !g_hash_table_contains(versions->by_result, step->to))
+            g_hash_table_insert(versions->by_result, step->to, step);
     }
 }
