@@ -97,6 +97,8 @@ MbOwners *mb_owners_parse(const char *text, MbOwnersDialect dialect)
     *owners = (MbOwners){ dialect, g_ptr_array_new_with_free_func(line_free) };
     g_auto(GStrv) lines = g_strsplit_set(text + (g_str_has_prefix(text, BOM) ? strlen(BOM) : 0), "\n", -1);
     for (char **each = lines; *each; each++) {
+        for (char *end = *each + strlen(*each); end > *each && end[-1] == '\r';) /* or a backslash would quote it */
+            *--end = '\0';
         Line *line = parse_line(*each, dialect);
         if (line)
             g_ptr_array_add(owners->lines, line);

@@ -104,6 +104,7 @@ TEST(on_github_the_last_matching_line_decides)
         { "/Docs/ @d", "docs/a", "" },
         { "/my\\ docs/\tdocs@example.com", "my docs/a", "docs@example.com" },
         { "/{{name}}/ @t", "{{name}}/a", "@t" },
+        { "* @all\r\n\\\r\n", "a/\r", "@all" },
         { "/c#/ @sharp", "c#/a", "@sharp" },
         { "* @all\n!a.c @x\n[a-z].c @x\n*.c nobody\n", "a.c", "@all" },
         { "*.c @One\n*.h @one\n", "a.c,a.h", "@One" },
