@@ -131,6 +131,8 @@ static bool starts_with(const char *text, const char *phrase)
 
 unsigned mb_phrases_find(const MbRunLine *line)
 {
+    if (line->length < sizeof(Window))
+        return 0;
     const Index *index = get_index();
     unsigned found = 0;
     for (size_t at = 0; at + sizeof(Window) <= line->length; at++)

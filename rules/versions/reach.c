@@ -11,7 +11,8 @@
 #define OPERATORS "<>=!~^"
 
 enum {
-    RANGE_LIMIT = 2000
+    RANGE_LIMIT = 2000,
+    LEADING_NUMBERS = 8, /* no clause fixes more of them, unless it fixes all, or all but the last */
 };
 
 unsigned mb_version_count_numbers(const char *version)
@@ -125,7 +126,8 @@ static void add_trials(GPtrArray *trials, const char *version)
     g_ptr_array_add(trials, g_strdup(version));
     g_ptr_array_add(trials, mb_version_bump(version, MAX(count, 3), 0));
     for (unsigned fixed = 1; fixed <= MAX(count, 3); fixed++)
-        g_ptr_array_add(trials, mb_version_bump(version, fixed, 1));
+        if (fixed <= LEADING_NUMBERS || fixed + 1 >= count)
+            g_ptr_array_add(trials, mb_version_bump(version, fixed, 1));
 }
 
 bool mb_range_reach(MbDialect dialect, const char *range, const MbBanSpan *span, MbReach *reach, GError **error)
@@ -147,17 +149,14 @@ bool mb_range_reach(MbDialect dialect, const char *range, const MbBanSpan *span,
     *reach = (MbReach){ 0 };
     for (guint i = 0; i < trials->len; i++) {
         g_autofree char *version = mb_version_for_scheme(scheme, trials->pdata[i]);
-        bool matches = false;
         if (strchr(version, '*') || !mb_version_is_valid(scheme, version))
             continue;
-        if (!lets_in(dialect, range, version, &matches, error))
+        /* Each trial reads the whole range, so a stretch that is known to be reached is not tried again. */
+        bool *reaches = mb_ban_span_covers(span, scheme, version)      ? &reach->inside
+                        : mb_ban_span_covers(&upward, scheme, version) ? &reach->above
+                                                                       : &reach->below;
+        if (!*reaches && !lets_in(dialect, range, version, reaches, error))
             return false;
-        if (matches && mb_ban_span_covers(span, scheme, version))
-            reach->inside = true;
-        else if (matches && mb_ban_span_covers(&upward, scheme, version))
-            reach->above = true;
-        else if (matches)
-            reach->below = true;
     }
     return true;
 }
