@@ -7,6 +7,8 @@
 
 enum {
     STEP_LIMIT = 1000000,
+    STEPS_PER_BYTE = 50, /* on top, for the search of a whole text */
+    BYTES_PER_STEP = 16, /* that a repeat passes over */
     HEAP_LIMIT_KIB = 16 * 1024,
     GROWTH_LIMIT = 1024 * 1024,
     SPARE_GROUPS = 32,
@@ -16,6 +18,7 @@ enum {
 struct MbPattern {
     char *source;
     pcre2_code *code;
+    bool counts_steps;
     pcre2_match_context *limits;
 };
 
@@ -32,10 +35,11 @@ static void free_match_data(void *data)
 /* PCRE2 takes 20 KB for each new match, which costs more than matching a short text. So each thread keeps one. */
 static GPrivate spare_match_data = G_PRIVATE_INIT(free_match_data);
 
-MbPattern *mb_pattern_new(const char *source, MbPatternFlags flags, GError **error)
+static MbPattern *compile(const char *source, MbPatternFlags flags, bool counts_steps, GError **error)
 {
     uint32_t options = PCRE2_DUPNAMES | (flags & MB_PATTERN_WHOLE ? PCRE2_ANCHORED | PCRE2_ENDANCHORED : 0);
     options |= flags & MB_PATTERN_ANY_CASE ? PCRE2_CASELESS : 0;
+    options |= counts_steps ? PCRE2_AUTO_CALLOUT : 0;
     int fault = 0;
     PCRE2_SIZE offset = 0;
     pcre2_compile_context *context = pcre2_compile_context_create(NULL);
@@ -52,10 +56,47 @@ MbPattern *mb_pattern_new(const char *source, MbPatternFlags flags, GError **err
         return NULL;
     }
     MbPattern *pattern = g_new(MbPattern, 1);
-    *pattern = (MbPattern){ g_strdup(source), code, pcre2_match_context_create(NULL) };
+    *pattern = (MbPattern){ g_strdup(source), code, counts_steps, pcre2_match_context_create(NULL) };
     pcre2_set_match_limit(pattern->limits, STEP_LIMIT);
     pcre2_set_heap_limit(pattern->limits, HEAP_LIMIT_KIB);
     return pattern;
+}
+
+/* PCRE2 starts its count anew at each place in the text, so the steps of a search are counted here. */
+MbPattern *mb_pattern_new(const char *source, MbPatternFlags flags, GError **error)
+{
+    return compile(source, flags, !(flags & MB_PATTERN_WHOLE), error);
+}
+
+typedef struct {
+    pcre2_match_context *own; /* NULL unless the pattern counts steps */
+    gint64 steps_left;
+    size_t position;
+} Budget;
+
+static void budget_clear(Budget *budget)
+{
+    pcre2_match_context_free(budget->own);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Budget, budget_clear)
+
+static int take_step(pcre2_callout_block *block, void *data)
+{
+    Budget *budget = data;
+    size_t passed = block->current_position - MIN(budget->position, block->current_position);
+    budget->position = block->current_position;
+    budget->steps_left -= 1 + (gint64)(passed / BYTES_PER_STEP);
+    return budget->steps_left < 0 ? PCRE2_ERROR_MATCHLIMIT : 0;
+}
+
+/* Lends the limits for a text of @length bytes, which last as long as @budget. */
+static pcre2_match_context *get_limits(const MbPattern *pattern, size_t length, Budget *budget)
+{
+    if (!pattern->counts_steps)
+        return pattern->limits;
+    *budget = (Budget){ pcre2_match_context_copy(pattern->limits), STEP_LIMIT + STEPS_PER_BYTE * (gint64)length, 0 };
+    pcre2_set_callout(budget->own, take_step, budget);
+    return budget->own;
 }
 
 char *mb_glob_translate(const char *glob, bool covers_beneath)
@@ -101,7 +142,7 @@ const MbPattern *mb_pattern_builtin(MbPattern **cache, const char *source, MbPat
 {
     if (g_once_init_enter(cache)) {
         g_autoptr(GError) error = NULL;
-        MbPattern *pattern = mb_pattern_new(source, flags, &error);
+        MbPattern *pattern = compile(source, flags, false, &error);
         g_assert_no_error(error);
         g_once_init_leave(cache, pattern);
     }
@@ -136,7 +177,9 @@ MbMatch *mb_pattern_match(const MbPattern *pattern, const char *text, GError **e
 {
     size_t length = strlen(text);
     g_autoptr(MbMatch) match = match_new(pattern, length);
-    int rc = pcre2_match(pattern->code, (PCRE2_SPTR)text, length, 0, 0, match->data, pattern->limits);
+    g_auto(Budget) budget = { 0 };
+    int rc =
+        pcre2_match(pattern->code, (PCRE2_SPTR)text, length, 0, 0, match->data, get_limits(pattern, length, &budget));
     if (rc >= 0)
         return g_steal_pointer(&match);
     if (rc != PCRE2_ERROR_NOMATCH)
@@ -204,9 +247,11 @@ char *mb_pattern_substitute(const MbPattern *pattern, const char *text, const ch
 {
     PCRE2_SIZE size = strlen(text) + GROWTH_LIMIT;
     g_autofree char *result = g_malloc(size);
+    g_auto(Budget) budget = { 0 };
     int rc = pcre2_substitute(pattern->code, (PCRE2_SPTR)text, strlen(text), 0,
-                              PCRE2_SUBSTITUTE_GLOBAL | PCRE2_SUBSTITUTE_UNSET_EMPTY, NULL, pattern->limits,
-                              (PCRE2_SPTR)replacement, strlen(replacement), (PCRE2_UCHAR *)result, &size);
+                              PCRE2_SUBSTITUTE_GLOBAL | PCRE2_SUBSTITUTE_UNSET_EMPTY, NULL,
+                              get_limits(pattern, strlen(text), &budget), (PCRE2_SPTR)replacement, strlen(replacement),
+                              (PCRE2_UCHAR *)result, &size);
     if (rc >= 0)
         return g_strndup(result, size);
     PCRE2_UCHAR message[160];
