@@ -6,7 +6,9 @@
 #include "rules/pattern.h"
 
 enum {
-    DEPTH_LIMIT = 100
+    DEPTH_LIMIT = 100,
+    KEY_LIMIT = 1000000,
+    NAME_LIMIT = 1024,
 };
 
 typedef enum {
@@ -191,11 +193,20 @@ static bool read_name(Reader *reader, GString *name)
     return name->len > 0 || fail(reader, "expected a key");
 }
 
+static bool has_room(Reader *reader, const GString *name)
+{
+    if (name->len > NAME_LIMIT)
+        return fail(reader, "a key is longer than the limit of 1,024 bytes");
+    if (reader->path->len > DEPTH_LIMIT)
+        return fail(reader, "nested too deeply");
+    return reader->nodes->len <= KEY_LIMIT || fail(reader, "more keys than the limit of 1,000,000");
+}
+
 /* Reads a key, whose last name it leaves in @name. Returns the table that is to hold that, or NULL. The tables on the
  * way are made as @kind. */
 static Node *read_key(Reader *reader, Node *table, Kind kind, GString *name)
 {
-    while (read_name(reader, name)) {
+    while (read_name(reader, name) && has_room(reader, name)) {
         g_ptr_array_add(reader->path, g_strdup(name->str));
         skip_spaces(reader);
         if (!take(reader, "."))
@@ -266,10 +277,10 @@ static bool read_array(Reader *reader, int depth)
 
 static bool read_inline_table(Reader *reader, int depth)
 {
-    Node *table = node_new(reader, VALUE);
     skip_spaces(reader);
     if (take(reader, "}"))
         return true;
+    Node *table = node_new(reader, VALUE);
     do {
         if (!read_pair(reader, table, depth))
             return false;

@@ -69,7 +69,7 @@ static bool write_table(FILE *index, const char *path, GError **error)
         return fail_cache(error, path);
     Writer writer = { .insert = insert };
     if (!mb_repodata_read(index, write_record, &writer)) {
-        mb_fetch_fail_nonsense(error, "a whole conda index");
+        mb_fetch_fail_nonsense(error, "a whole conda index (of up to 4 GiB, and 1 MiB a record)");
         return false;
     }
     return (!writer.has_failed && sqlite3_exec(database, "COMMIT", NULL, NULL, NULL) == SQLITE_OK) ||

@@ -7,12 +7,14 @@
 #include "bot/store/cache.h"
 #include "bot/sys/environment.h"
 #include "bot/sys/files.h"
+#include "rules/json.h"
 
 enum {
     DEFAULT_FRESH_S = 300,
     KEEP_S = 30 * 24 * 60 * 60,
     LEAVE_ALONE_S = 60,
     REDIRECT_LIMIT = 5,
+    JSON_COST_LIMIT = 512 * 1024 * 1024,
 };
 
 struct MbFetcher {
@@ -77,6 +79,15 @@ const char *mb_document_get_text(const MbDocument *document)
     return text + (g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0);
 }
 
+static bool check_weight(const MbDocument *document, GError **error)
+{
+    const GString *body = document->reply->body;
+    return mb_json_weigh(body->str, body->len).cost <= JSON_COST_LIMIT ||
+           mb_fail(error, MB_ERROR_NETWORK,
+                   "the reply holds too many values (the limit is %d MiB once parsed); check the registry's URL",
+                   JSON_COST_LIMIT >> 20);
+}
+
 json_t *mb_document_parse_json(const MbDocument *document)
 {
     return json_loads(mb_document_get_text(document), JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, NULL);
@@ -135,7 +146,7 @@ static json_t *read_reply(const MbFetch *fetch, json_t *entry, const MbDocument 
                 is_refusal ? "check its credentials" : "try again later");
         return NULL;
     }
-    json_t *value = fetch->reduce(document, fetch->subject, error);
+    json_t *value = !check_weight(document, error) ? NULL : fetch->reduce(document, fetch->subject, error);
     return value ? new_entry(document->reply, value) : NULL;
 }
 

@@ -1,16 +1,14 @@
 /* A Maven repository: versions from maven-metadata.xml, needs from a release's own POM. */
-#include <expat.h>
 #include <string.h>
 
 #include "bot/registry/private.h"
+#include "rules/xml.h"
 
 enum {
     DOCUMENT_LIMIT = 4 * 1024 * 1024
 };
 
 typedef struct {
-    GString *path; /* of the open element */
-    GString *text;
     json_t *values; /* the last text at each path */
     json_t *items;  /* versions, or [name, range] for each dependency */
 } Reader;
@@ -36,37 +34,21 @@ static void add_dependency(Reader *reader)
     json_array_append_new(reader->items, json_pack("[s++s]", group, ":", artifact, range));
 }
 
-static void start_element(void *context, const char *name, G_GNUC_UNUSED const char **attributes)
+static bool take_element(const char *path, const char *text, void *context)
 {
     static const char *const fields[] = { DEPENDENCY "/groupId", DEPENDENCY "/artifactId", DEPENDENCY "/version",
                                           DEPENDENCY "/scope", DEPENDENCY "/optional" };
     Reader *reader = context;
-    g_string_append(g_string_append_c(reader->path, '/'), name);
-    g_string_truncate(reader->text, 0);
-    for (size_t i = 0; g_str_equal(reader->path->str, DEPENDENCY) && i < G_N_ELEMENTS(fields); i++)
-        json_object_del(reader->values, fields[i]);
-}
-
-static void end_element(void *context, const char *name)
-{
-    enum {
-        LONGEST_PATH = 64
-    };
-    Reader *reader = context;
-    const char *text = g_strstrip(reader->text->str);
-    if (g_str_equal(reader->path->str, "/metadata/versioning/versions/version"))
+    if (g_str_equal(path, "/metadata/versioning/versions/version")) {
         json_array_append_new(reader->items, json_string(text));
-    else if (g_str_equal(reader->path->str, DEPENDENCY))
+    } else if (g_str_equal(path, DEPENDENCY)) {
         add_dependency(reader);
-    else if (reader->path->len <= LONGEST_PATH)
-        json_object_set_new(reader->values, reader->path->str, json_string(text));
-    g_string_truncate(reader->text, 0);
-    g_string_truncate(reader->path, reader->path->len - strlen(name) - 1);
-}
-
-static void take_text(void *context, const char *text, int length)
-{
-    g_string_append_len(((Reader *)context)->text, text, length);
+        for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
+            json_object_del(reader->values, fields[i]);
+    } else {
+        json_object_set_new(reader->values, path, json_string(text));
+    }
+    return true;
 }
 
 static bool is_about(const Reader *reader, bool is_pom, const char *package)
@@ -81,20 +63,11 @@ static bool is_about(const Reader *reader, bool is_pom, const char *package)
 
 static json_t *reduce(const MbDocument *document, const char *package, bool is_pom, GError **error)
 {
-    g_autoptr(GString) path = g_string_new(NULL);
-    g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(json_t) values = json_object();
     g_autoptr(json_t) items = json_array();
-    Reader reader = { path, text, values, items };
-
-    XML_Parser parser = XML_ParserCreate(NULL);
-    XML_SetUserData(parser, &reader);
-    XML_SetElementHandler(parser, start_element, end_element);
-    XML_SetCharacterDataHandler(parser, take_text);
+    Reader reader = { values, items };
     const GString *body = document->reply->body;
-    bool is_xml = XML_Parse(parser, body->str, (int)body->len, true) == XML_STATUS_OK;
-    XML_ParserFree(parser);
-    if (!is_xml || !is_about(&reader, is_pom, package))
+    if (!mb_xml_visit(body->str, body->len, take_element, &reader) || !is_about(&reader, is_pom, package))
         return mb_fetch_fail_nonsense(error, is_pom ? "that artifact's POM" : "that artifact's maven-metadata.xml");
     return g_steal_pointer(&items);
 }

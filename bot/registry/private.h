@@ -26,7 +26,8 @@ bool mb_registry_conda_needs(const MbLookup *lookup, const char *version, GPtrAr
 bool mb_registry_maven_releases(const MbLookup *lookup, GPtrArray *releases, GError **error);
 bool mb_registry_maven_needs(const MbLookup *lookup, const char *version, GPtrArray *needs, GError **error);
 
-/* Returns the links of a page of the simple API as the `files` of its JSON form; NULL if the page is cut short. */
+/* Returns the links of a page of the simple API as the `files` of its JSON form; NULL if the page is cut short,
+ * or has too many. */
 json_t *mb_simple_html_read(const char *page);
 
 /* Hands each record of a conda repodata.json, plain or zstd, to @take; a withdrawn file comes as {name, version,

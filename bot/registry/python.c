@@ -112,7 +112,8 @@ static json_t *reduce_page(const MbDocument *document, const char *name, GError 
             is_ours = true;
         }
     }
-    return is_ours ? g_steal_pointer(&releases) : mb_fetch_fail_nonsense(error, "that package's whole list of files");
+    return is_ours ? g_steal_pointer(&releases)
+                   : mb_fetch_fail_nonsense(error, "that package's whole list of files (of up to 200,000 links)");
 }
 
 static json_t *fetch_page(const MbLookup *lookup, const char *folder, GError **error)

@@ -5,6 +5,11 @@
 
 #define SPACE " \t\r\n"
 
+enum {
+    LINK_LIMIT = 200000, /* the largest projects have a few tens of thousands of files */
+    ATTRIBUTE_LIMIT = 8192,
+};
+
 /* Undoes the escapes that servers put into a URL. */
 static char *unescape(const char *text, size_t length)
 {
@@ -18,13 +23,15 @@ static char *unescape(const char *text, size_t length)
 
 static void set_attribute(json_t *file, const char *name, const char *value)
 {
+    static const char *const facts[] = { "data-yanked", "data-core-metadata", "data-dist-info-metadata",
+                                         "data-upload-time", NULL };
     if (g_str_equal(name, "href")) {
         g_autofree char *path = g_strndup(value, strcspn(value, "?#"));
         const char *slash = strrchr(path, '/');
         g_autofree char *file_name = g_uri_unescape_string(slash ? slash + 1 : path, NULL);
         json_object_set_new(file, "url", json_string(value));
         json_object_set_new(file, "filename", json_string(file_name));
-    } else if (g_str_has_prefix(name, "data-")) {
+    } else if (g_strv_contains(facts, name)) {
         json_object_set_new(file, name + strlen("data-"), json_string(value));
     }
 }
@@ -48,7 +55,7 @@ static const char *read_attributes(const char *at, json_t *file)
         length = strcspn(at, is_quoted ? quote : SPACE ">");
         if (!at[length])
             return NULL;
-        g_autofree char *value = unescape(at, length);
+        g_autofree char *value = unescape(at, MIN(length, ATTRIBUTE_LIMIT));
         set_attribute(file, name, value);
         at += length + is_quoted;
     }
@@ -77,7 +84,7 @@ json_t *mb_simple_html_read(const char *page)
         } else if (is_tag(at, "</html") || is_tag(at, "</body")) {
             is_open = false;
         }
-        if (!at)
+        if (!at || json_array_size(files) > LINK_LIMIT)
             return NULL;
     }
     return is_open ? NULL : g_steal_pointer(&files);

@@ -1,54 +1,25 @@
 /* The version that a project declares for itself in one of the usual files. */
 #include "rules/chain/declared.h"
 
-#include <expat.h>
 #include <jansson.h>
 #include <string.h>
 
 #include "rules/pattern.h"
+#include "rules/xml.h"
 
-typedef struct {
-    GString *path; /* of the open element: "/project/version" */
-    GString *text;
-    GHashTable *values; /* path to text, for the elements that may hold the version */
-} Pom;
-
-static void pom_open(void *data, const char *name, G_GNUC_UNUSED const char **attributes)
+/* Keeps the elements that may hold the version. A plain one of the project's own ends the reading. */
+static bool note_version(const char *path, const char *text, void *values)
 {
-    Pom *pom = data;
-    g_string_append_printf(pom->path, "/%s", name);
-    g_string_truncate(pom->text, 0);
-}
-
-static void pom_text(void *data, const char *text, int length)
-{
-    g_string_append_len(((Pom *)data)->text, text, length);
-}
-
-static void pom_close(void *data, const char *name)
-{
-    Pom *pom = data;
-    const char *path = pom->path->str;
-    if (g_str_equal(path, "/project/version") || g_str_equal(path, "/project/parent/version") ||
-        g_str_has_prefix(path, "/project/properties/"))
-        g_hash_table_insert(pom->values, g_strdup(path), g_strstrip(g_strdup(pom->text->str)));
-    g_string_truncate(pom->path, pom->path->len - strlen(name) - 1);
-    g_string_truncate(pom->text, 0);
+    bool is_own = g_str_equal(path, "/project/version");
+    if (is_own || g_str_equal(path, "/project/parent/version") || g_str_has_prefix(path, "/project/properties/"))
+        g_hash_table_insert(values, g_strdup(path), g_strdup(text));
+    return !is_own || g_str_has_prefix(text, "${");
 }
 
 static char *read_pom(const char *text)
 {
-    g_autoptr(GString) path = g_string_new(NULL);
-    g_autoptr(GString) content = g_string_new(NULL);
     g_autoptr(GHashTable) values = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    Pom pom = { path, content, values };
-    XML_Parser parser = XML_ParserCreate(NULL);
-    XML_SetUserData(parser, &pom);
-    XML_SetElementHandler(parser, pom_open, pom_close);
-    XML_SetCharacterDataHandler(parser, pom_text);
-    bool parsed = XML_Parse(parser, text, (int)strlen(text), true) == XML_STATUS_OK;
-    XML_ParserFree(parser);
-    if (!parsed)
+    if (!mb_xml_visit(text, strlen(text), note_version, values))
         return NULL;
 
     const char *version = g_hash_table_lookup(values, "/project/version");

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "rules/manifests/format.h"
+#include "rules/manifests/here_document.h"
 #include "rules/manifests/install.h"
 #include "rules/pattern.h"
 
@@ -36,7 +37,7 @@ static size_t join_lines(const char *text, size_t at, char escape, MbShellText *
 }
 
 /* Adds the here-document that follows at @at, if the instruction opens one. Returns its end. */
-static size_t add_here_document(const char *text, size_t at, MbShellText *instruction)
+static size_t add_here_document(MbHereDocuments *documents, const char *text, size_t at, MbShellText *instruction)
 {
     static MbPattern *cache;
     const MbPattern *opener = mb_pattern_builtin(&cache, "\\s<<-?[\"']?(?<word>[A-Za-z_][\\w.-]*)", MB_PATTERN_SEARCH);
@@ -44,16 +45,11 @@ static size_t add_here_document(const char *text, size_t at, MbShellText *instru
     if (!match)
         return at;
     g_autofree char *delimiter = mb_match_group(match, "word");
-    for (size_t end = at; text[end];) {
-        size_t start = end;
-        end = next_line(text, end);
-        g_autofree char *line = g_strndup(text + start, end - start);
-        if (strcmp(g_strstrip(line), delimiter) == 0) {
-            mb_shell_text_copy(instruction, text, at - 1, end);
-            return end;
-        }
-    }
-    return at;
+    const char *end = mb_here_documents_find_end(documents, text + at, delimiter);
+    if (!end)
+        return at;
+    mb_shell_text_copy(instruction, text, at - 1, (size_t)(end - text));
+    return (size_t)(end - text);
 }
 
 /* Without its brackets and commas, the JSON form reads as a command whose words are all quoted. */
@@ -93,10 +89,11 @@ static bool read_dockerfile(G_GNUC_UNUSED const char *path, const char *text, GP
     size_t at = mb_format_bom_length(text);
     /* Images for Windows choose the backtick, and cmd.exe knows only double quotes. */
     bool windows = mb_pattern_search(&directive, "(?i)^(#.*\\r?\\n)*#\\s*escape\\s*=\\s*`", text + at);
+    g_auto(MbHereDocuments) documents = { 0 };
     while (text[at]) {
         g_autoptr(MbShellText) instruction = mb_shell_text_new(windows ? "\"" : "'\"");
         at = join_lines(text, at, windows ? '`' : '\\', instruction);
-        at = add_here_document(text, at, instruction);
+        at = add_here_document(&documents, text, at, instruction);
         read_instruction(instruction, dependencies);
     }
     return true;

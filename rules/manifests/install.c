@@ -84,14 +84,15 @@ static void place(MbDependency *dependency, const MbShellWord *word)
     }
 }
 
-/* Reads the words from @first on. Returns false if they ask @installer for something else than to install. */
-static bool read_arguments(const Installer *installer, const GPtrArray *words, unsigned first, GPtrArray *dependencies)
+/* Reads the words from *@at on, and moves it as far as it gets. Returns false if they ask @installer for something else
+ * than to install. */
+static bool read_arguments(const Installer *installer, const GPtrArray *words, unsigned *at, GPtrArray *dependencies)
 {
     bool installs = false;
-    for (unsigned i = first; i < words->len; i++) {
-        const char *text = word_text(words, i);
+    for (; *at < words->len; (*at)++) {
+        const char *text = word_text(words, *at);
         if (text[0] == '-') {
-            i += takes_next_word(installer, text);
+            *at += takes_next_word(installer, text);
         } else if (!installs) {
             installs = is_listed(installer->verbs, text);
             if (!installs && text[0] != '$')
@@ -99,7 +100,7 @@ static bool read_arguments(const Installer *installer, const GPtrArray *words, u
         } else {
             MbDependency *dependency = installer->read(dependencies, text);
             if (dependency)
-                place(dependency, words->pdata[i]);
+                place(dependency, words->pdata[*at]);
         }
     }
     return installs;
@@ -129,13 +130,18 @@ static bool is_wrapper(const char *word)
 static void read_command(const GPtrArray *words, void *dependencies)
 {
     bool wrapped = false;
+    unsigned read_to[G_N_ELEMENTS(installers)] = { 0 }; /* in vain: `$PIP $PIP $PIP` need not be read thrice */
     for (unsigned i = 0; i < words->len; i++) {
         const char *word = word_text(words, i);
         if (strchr(word, '=') || is_listed(" if then elif else while until do ! { ", word))
             continue;
         const Installer *installer = find_installer(word);
-        if (installer && read_arguments(installer, words, i + 1, dependencies))
-            return;
+        unsigned *at = installer ? &read_to[installer - installers] : NULL;
+        if (at && i >= *at) {
+            *at = i + 1;
+            if (read_arguments(installer, words, at, dependencies))
+                return;
+        }
         /* An installer is a wrapper too, in `uv pip install` and `conda run pip install`. */
         wrapped = wrapped || installer || is_wrapper(word);
         if (!wrapped || is_listed(" echo printf ", word))

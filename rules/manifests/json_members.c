@@ -1,16 +1,27 @@
-/* Finds where the members of a JSON object stand, by letting jansson read one key or value at a time. */
+/* Finds where the members of a JSON object stand, by letting jansson read one string at a time. */
 #include "rules/manifests/json_members.h"
 
 #include <jansson.h>
 #include <string.h>
 
+#include "rules/json.h"
 #include "rules/manifests/format.h"
 
 #define SPACE " \t\r\n"
 
+enum {
+    DEPTH_LIMIT = 64 /* each level is read once for every level above it */
+};
+
 bool mb_json_find_root(const char *text, size_t *root, GError **error)
 {
     size_t start = mb_format_bom_length(text);
+    const MbJsonWeight weight = mb_json_weigh(text, strlen(text));
+    if (weight.depth > DEPTH_LIMIT)
+        return mb_fail(error, MB_ERROR_CONFIG, "line 1: nested deeper than the limit of %d levels", DEPTH_LIMIT);
+    if (weight.cost > MB_JSON_FILE_COST_LIMIT)
+        return mb_fail(error, MB_ERROR_CONFIG, "line 1: too many values (the limit is %zu MiB once parsed)",
+                       MB_JSON_FILE_COST_LIMIT >> 20);
     json_error_t fault;
     json_t *document = json_loads(text + start, JSON_DECODE_INT_AS_REAL, &fault);
     if (!document)
@@ -23,11 +34,29 @@ bool mb_json_find_root(const char *text, size_t *root, GError **error)
     return true;
 }
 
+/* The length of the valid object or array at @text. */
+static size_t collection_length(const char *text)
+{
+    const char *at = text;
+    int depth = 0;
+    do {
+        at += strcspn(at, "\"{}[]");
+        if (*at == '"') {
+            for (at++; *at != '"'; at++)
+                at += *at == '\\';
+        } else {
+            depth += *at == '{' || *at == '[' ? 1 : -1;
+        }
+        at++;
+    } while (depth > 0);
+    return (size_t)(at - text);
+}
+
 /* Moves *@at past one value. Returns it if it is a string. */
 static char *take_value(const char *text, size_t *at)
 {
-    if (!strchr("\"{[", text[*at])) {
-        *at += strcspn(text + *at, SPACE ",}");
+    if (text[*at] != '"') {
+        *at += strchr("{[", text[*at]) ? collection_length(text + *at) : strcspn(text + *at, SPACE ",}");
         return NULL;
     }
     json_error_t end;

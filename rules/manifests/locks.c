@@ -6,6 +6,10 @@
 #include "rules/manifests/python.h"
 #include "rules/toml.h"
 
+enum {
+    VERSION_LIMIT = 100 /* of one package */
+};
+
 typedef struct {
     const char *package;
     GHashTable *aliases;
@@ -17,7 +21,8 @@ typedef struct {
 static void note(Search *search, char *name, const char *version)
 {
     MbDependency dependency = { .name = name, .dialect = search->dialect };
-    if (name && version && mb_package_is(search->package, &dependency, search->aliases) &&
+    if (name && version && search->versions->len < VERSION_LIMIT &&
+        mb_package_is(search->package, &dependency, search->aliases) &&
         !g_ptr_array_find_with_equal_func(search->versions, version, g_str_equal, NULL))
         g_ptr_array_add(search->versions, g_strdup(version));
 }

@@ -4,6 +4,12 @@
 #include <string.h>
 
 #include "rules/manifests/rapids.h"
+#include "rules/versions/pep508.h"
+
+enum {
+    DEPENDENCY_LIMIT = 20000,
+    NAMESAKE_LIMIT = 500, /* lifting a pin reads the file again for each */
+};
 
 /* A row names the MbFormat mb_format_NAME of a file here. Where two find the same dependency, the earlier row stands.
  */
@@ -57,6 +63,8 @@ static void dependency_free(void *data)
 
 void mb_dependencies_add(GPtrArray *dependencies, MbDependency dependency)
 {
+    if (dependencies->len > DEPENDENCY_LIMIT) /* the file will be refused */
+        g_ptr_array_set_size(dependencies, DEPENDENCY_LIMIT);
     g_ptr_array_add(dependencies, g_memdup2(&dependency, sizeof dependency));
 }
 
@@ -85,14 +93,35 @@ static int compare_places(const void *a, const void *b)
     return (first->start > second->start) - (first->start < second->start);
 }
 
+static bool check_counts(const GPtrArray *dependencies, GError **error)
+{
+    if (dependencies->len > DEPENDENCY_LIMIT)
+        return mb_fail(error, MB_ERROR_CONFIG,
+                       "it has more than %d dependencies; split it, or list it in compat.ignore", DEPENDENCY_LIMIT);
+    g_autoptr(GHashTable) counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; dependencies->len > NAMESAKE_LIMIT && i < dependencies->len; i++) {
+        const MbDependency *dependency = dependencies->pdata[i];
+        char *name = mb_python_name_normalize(dependency->name);
+        guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, name)) + 1;
+        g_hash_table_insert(counts, name, GUINT_TO_POINTER(count));
+        if (count > NAMESAKE_LIMIT)
+            return mb_fail(error, MB_ERROR_CONFIG,
+                           "it names %.100s more than %d times; split it, or list it in compat.ignore",
+                           dependency->name, NAMESAKE_LIMIT);
+    }
+    return true;
+}
+
 GPtrArray *mb_manifest_read(const char *path, const char *text, GError **error)
 {
     g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(dependency_free);
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
         if (formats[i]->claims(path) && !formats[i]->read(path, text, found, error))
             return NULL;
-    mb_rapids_share_dialects(text, found);
+    if (!check_counts(found, error))
+        return NULL;
     g_ptr_array_sort(found, compare_places); /* stable */
+    mb_rapids_share_dialects(text, found);
 
     GPtrArray *dependencies = g_ptr_array_new_with_free_func(dependency_free);
     const MbDependency *last = NULL;
@@ -110,8 +139,9 @@ GPtrArray *mb_manifest_read(const char *path, const char *text, GError **error)
 unsigned mb_dependency_line(const MbDependency *dependency, const char *text)
 {
     unsigned line = 1;
-    for (size_t i = 0; i < dependency->start && text[i]; i++)
-        line += text[i] == '\n';
+    const char *end = text + strnlen(text, dependency->start);
+    for (const char *at = text; (at = memchr(at, '\n', (size_t)(end - at))); at++)
+        line++;
     return line;
 }
 

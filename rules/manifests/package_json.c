@@ -5,9 +5,9 @@
 #include "rules/manifests/json_members.h"
 #include "rules/pattern.h"
 
-/* Overrides nest as deep as the tree of packages; anything far deeper is no such tree. */
 enum {
-    DEPTH_LIMIT = 20
+    DEPTH_LIMIT = 20, /* overrides nest as deep as the tree of packages; anything far deeper is no such tree */
+    KEY_LIMIT = 1024,
 };
 
 static const char *const tables[] = {
@@ -46,6 +46,8 @@ static void add_table(GPtrArray *dependencies, const char *text, const MbJsonMem
     g_autoptr(GPtrArray) members = mb_json_list_members(text, table->value_start);
     for (guint i = 0; i < members->len; i++) {
         const MbJsonMember *member = members->pdata[i];
+        if (strlen(member->key) > KEY_LIMIT)
+            continue;
         if (!member->string) {
             if (depth < DEPTH_LIMIT)
                 add_table(dependencies, text, member, depth + 1);

@@ -1,11 +1,13 @@
 /* Maven's pom.xml. */
-#include <expat.h>
 #include <string.h>
 
 #include "rules/manifests/format.h"
+#include "rules/xml.h"
 
 enum {
-    NAME_LIMIT = 256
+    NAME_LIMIT = 256,
+    RANGE_LIMIT = 1024,
+    FIELD_LIMIT = 20, /* of a dependency; Maven knows nine */
 };
 
 typedef struct Element {
@@ -113,7 +115,8 @@ static char *expand(const Pom *pom, const char *name)
         length += name[length] == '}';
         g_autofree char *piece = g_strndup(name, length);
         const Property *property = g_hash_table_lookup(pom->properties, piece);
-        bool is_known = property && property->definitions == 1 && property->definition->value->len <= NAME_LIMIT;
+        bool is_known =
+            property && property->definitions == 1 && expanded->len + property->definition->value->len <= NAME_LIMIT;
         g_string_append(expanded, is_known ? property->definition->value->str : piece);
         name += length;
     }
@@ -125,7 +128,8 @@ static char *get_artifact(const Pom *pom, const Element *element)
 {
     const Element *dependency = element->parent;
     if (!is_named(element, "version") || !element->value->len || element->is_setting ||
-        !is_named(dependency, "dependency") || !is_named(dependency->parent, "dependencies"))
+        !is_named(dependency, "dependency") || !is_named(dependency->parent, "dependencies") ||
+        dependency->children->len > FIELD_LIMIT)
         return NULL;
     const Element *group = get_child(dependency, "groupId");
     const Element *artifact = get_child(dependency, "artifactId");
@@ -172,7 +176,8 @@ static void add_version(const Pom *pom, const Element *version, GPtrArray *depen
     if (!artifact)
         return;
     const Property *property = g_hash_table_lookup(pom->properties, version->value->str);
-    const Element *holder = property && property->definitions == 1 ? property->definition : version;
+    bool is_held = property && property->definitions == 1 && property->definition->value->len <= RANGE_LIMIT;
+    const Element *holder = is_held ? property->definition : version;
     const GString *range = holder->value;
     const Element *scope = get_child(version->parent, "scope");
 
@@ -201,7 +206,7 @@ static void add_version(const Pom *pom, const Element *version, GPtrArray *depen
 static bool parse(Pom *pom, GError **error)
 {
     /* Names and versions are ASCII, and in Latin-1 no byte is wrong, whatever encoding the file declares. */
-    XML_Parser parser = pom->parser = XML_ParserCreate("ISO-8859-1");
+    XML_Parser parser = pom->parser = mb_xml_parser_new("ISO-8859-1");
     XML_SetUserData(parser, pom);
     XML_SetElementHandler(parser, open_element, close_element);
     XML_SetCharacterDataHandler(parser, add_text);

@@ -54,15 +54,15 @@ static bool is_generated_file(const char *text)
     return mb_pattern_search(&header, "(?m)^(\\xEF\\xBB\\xBF)?# This file (is|was) " GENERATED, text);
 }
 
-/* In pyproject.toml, a generated list has a string a line, and says so after its bracket. */
-static bool is_in_generated_list(const char *place)
+/* In pyproject.toml, a generated list has a string a line. Returns the first line after @place that is no such string.
+ */
+static const char *find_list_end(const char *place)
 {
-    for (const char *line = strchr(place, '\n'); line; line = strchr(line, '\n')) {
-        line += strspn(line, " \t\r\n");
-        if (*line != '"')
-            return *line == ']' && g_strstr_len(line, (gssize)strcspn(line, "\n"), GENERATED);
-    }
-    return false;
+    do {
+        place = strchrnul(place, '\n');
+        place += strspn(place, " \t\r\n");
+    } while (*place == '"');
+    return place;
 }
 
 void mb_rapids_share_dialects(const char *text, GPtrArray *dependencies)
@@ -70,9 +70,15 @@ void mb_rapids_share_dialects(const char *text, GPtrArray *dependencies)
     if (!strstr(text, GENERATED))
         return;
     bool whole = is_generated_file(text);
+    bool is_generated = whole;
+    const char *list_end = text;
     for (unsigned i = 0; i < dependencies->len; i++) {
         MbDependency *dependency = dependencies->pdata[i];
-        if (whole || is_in_generated_list(text + dependency->start))
+        if (!whole && text + dependency->start >= list_end) {
+            list_end = find_list_end(text + dependency->start);
+            is_generated = *list_end == ']' && g_strstr_len(list_end, (gssize)strcspn(list_end, "\n"), GENERATED);
+        }
+        if (is_generated)
             share_dialect(dependency);
     }
 }

@@ -7,7 +7,7 @@
 
 #include "rules/manifests/format.h"
 
-/* Gives that dialect to those of @text's MbDependencies that were generated. */
+/* Gives that dialect to those of @text's MbDependencies, which are in order, that were generated. */
 void mb_rapids_share_dialects(const char *text, GPtrArray *dependencies);
 
 /* Returns @edited with each generated list in the generator's order, if it was so in @original: `pytest` stands before

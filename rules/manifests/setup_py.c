@@ -22,11 +22,12 @@ typedef struct {
     GHashTable *names; /* the Certainty with which each holds requirements */
     GHashTable *taken; /* the string tokens that have been added */
     bool has_new_names;
+    size_t steps;
 } Reading;
 
-/* How many times a name may lead to another that stands earlier in the file. */
 enum {
-    PASS_LIMIT = 20
+    PASS_LIMIT = 20,      /* how many times a name may lead to another that stands earlier in the file */
+    STEP_LIMIT = 5000000, /* tokens read as part of a value; odd code can have each one read for every name before it */
 };
 
 /* Whether @token is code, and one of the @words, which stand between spaces. */
@@ -122,6 +123,7 @@ static Token *read_value(Reading *reading, Token *token, Certainty certainty)
     while (!ends_value(token)) {
         Token *before = token - 1;
         Token *after = skip(token);
+        reading->steps++;
         if (is(token, "if else for in")) {
             in_condition = is(token, "if for") || (is(token, "in") && in_condition && !is(before - 1, "for"));
         } else if (in_condition) {
@@ -146,7 +148,7 @@ static Token *read_value(Reading *reading, Token *token, Certainty certainty)
 /* Reads what the function whose `def` is at @def returns. */
 static void read_returns(Reading *reading, Token *def, Token *last, Certainty certainty)
 {
-    for (Token *token = def + 1; token < last; token = skip(token)) {
+    for (Token *token = def + 1; token < last; token = skip(token), reading->steps++) {
         if (token[-1].kind == MB_PYTHON_END && token->kind != MB_PYTHON_END && token->column <= def->column)
             return;
         if (is(token, "return"))
@@ -211,7 +213,7 @@ static bool read_setup_py(G_GNUC_UNUSED const char *path, const char *text, GPtr
         return false;
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
-    Reading reading = { text, dependencies, names, taken, true };
+    Reading reading = { text, dependencies, names, taken, true, 0 };
     Token *first = &g_array_index(tokens, MbPythonToken, 0);
     Token *last = first + tokens->len - 1;
     for (int pass = 0; pass < PASS_LIMIT && reading.has_new_names; pass++) {
@@ -221,6 +223,10 @@ static bool read_setup_py(G_GNUC_UNUSED const char *path, const char *text, GPtr
             depth += (token->kind == MB_PYTHON_OPEN) - (token->kind == MB_PYTHON_CLOSE);
             if (token->kind == MB_PYTHON_WORD || token->kind == MB_PYTHON_STRING)
                 read_target(&reading, token, last, depth > 0);
+            if (reading.steps > STEP_LIMIT)
+                return mb_fail(error, MB_ERROR_CONFIG,
+                               "its requirements take more than %d steps to follow; list it in compat.ignore",
+                               STEP_LIMIT);
         }
     }
     return true;

@@ -3,10 +3,12 @@
 
 #include <string.h>
 
+#include "rules/manifests/here_document.h"
 #include "rules/pattern.h"
 
 enum {
-    NESTING_LIMIT = 4
+    NESTING_LIMIT = 4,
+    WORD_LIMIT = 50000, /* of a command; the words after them are not read */
 };
 
 typedef struct {
@@ -129,13 +131,17 @@ static const char *word_text(const GPtrArray *words, unsigned index)
     return ((const MbShellWord *)words->pdata[index])->value->text->str;
 }
 
+static bool is_shell(const char *word)
+{
+    static MbPattern *shell;
+    return g_str_has_suffix(word, "sh") && mb_pattern_search(&shell, "(^|/)(ba|da|a|z|k)?sh$", word);
+}
+
 /* Returns the index of the word that starts a shell, or the number of words. */
 static unsigned find_shell(const GPtrArray *words)
 {
-    static MbPattern *shell;
     unsigned i = 0;
-    while (i < words->len && !(g_str_has_suffix(word_text(words, i), "sh") &&
-                               mb_pattern_search(&shell, "(^|/)(ba|da|a|z|k)?sh$", word_text(words, i))))
+    while (i < words->len && !is_shell(word_text(words, i)))
         i++;
     return i;
 }
@@ -157,30 +163,26 @@ static void end_command(const Reader *reader, GPtrArray *words)
     g_ptr_array_set_size(words, 0);
 }
 
-/* If nothing closes it, the `<<` was a shift. */
-static void skip_here_document(Reader *reader, const char *delimiter)
+/* If nothing closes one, its `<<` was a shift. */
+static void skip_here_documents(Reader *reader, MbHereDocuments *documents, GPtrArray *delimiters)
 {
-    for (const char *at = reader->at; *at;) {
-        size_t length = strcspn(at, "\n");
-        g_autofree char *line = g_strndup(at, length);
-        at += length + (at[length] == '\n');
-        if (strcmp(g_strstrip(line), delimiter) == 0) {
-            reader->at = at;
-            return;
-        }
+    for (guint i = 0; i < delimiters->len; i++) {
+        const char *end = mb_here_documents_find_end(documents, reader->at, delimiters->pdata[i]);
+        reader->at = end ? end : reader->at;
     }
+    g_ptr_array_set_size(delimiters, 0);
 }
 
 /* Passes over a redirection. Returns the delimiter if it opens a here-document that is data; one that goes to a shell,
  * or stands alone after Docker's RUN, is read on as commands. */
-static char *read_redirection(Reader *reader, const GPtrArray *words)
+static char *read_redirection(Reader *reader, bool feeds_data)
 {
     bool here = strspn(reader->at, "<") == 2;
     reader->at += strspn(reader->at, here ? "<-" : "<>&");
     reader->at += strspn(reader->at, " \t");
     MbShellWord *target = read_word(reader);
     const char *name = target->value->text->str;
-    bool is_data = here && !g_ascii_isdigit(name[0]) && words->len > 0 && find_shell(words) == words->len;
+    bool is_data = here && !g_ascii_isdigit(name[0]) && feeds_data;
     char *delimiter = is_data ? g_strdup(name) : NULL;
     free_word(target);
     return delimiter;
@@ -190,6 +192,8 @@ static void read_script(Reader *reader)
 {
     g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(free_word);
     g_autoptr(GPtrArray) delimiters = g_ptr_array_new_with_free_func(g_free);
+    g_auto(MbHereDocuments) documents = { 0 };
+    bool has_shell = false; /* among the words */
     while (*reader->at) {
         char c = *reader->at;
         size_t digits = strspn(reader->at, "0123456789");
@@ -201,16 +205,19 @@ static void read_script(Reader *reader)
             reader->at += strcspn(reader->at, "\n");
         } else if (reader->at[digits] == '<' || reader->at[digits] == '>') {
             reader->at += digits;
-            char *delimiter = read_redirection(reader, words);
+            char *delimiter = read_redirection(reader, words->len > 0 && !has_shell);
             if (delimiter)
                 g_ptr_array_add(delimiters, delimiter);
         } else if (strchr("\n;&|()", c)) {
             reader->at++;
             end_command(reader, words);
-            for (; c == '\n' && delimiters->len > 0; g_ptr_array_remove_index(delimiters, 0))
-                skip_here_document(reader, delimiters->pdata[0]);
+            has_shell = false;
+            if (c == '\n')
+                skip_here_documents(reader, &documents, delimiters);
         } else {
             g_ptr_array_add(words, read_word(reader));
+            has_shell |= is_shell(word_text(words, words->len - 1));
+            g_ptr_array_set_size(words, (int)MIN(words->len, WORD_LIMIT));
         }
     }
     end_command(reader, words);

@@ -6,7 +6,8 @@
 
 enum {
     DEPTH_LIMIT = 64,
-    KEY_LIMIT = 200
+    KEY_LIMIT = 200,
+    KEYS_LIMIT = 64 * 1024 * 1024, /* the bytes that lead to each value, all together */
 };
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_parser_t, yaml_parser_delete)
@@ -69,6 +70,7 @@ GArray *mb_yaml_scan(const char *text, GError **error)
     g_autoptr(GString) keys = g_string_new(NULL);
     Level levels[DEPTH_LIMIT + 1] = { 0 };
     Level *level = levels;
+    size_t keys_size = 0;
     while (true) {
         g_auto(yaml_event_t) event = { 0 };
         if (!yaml_parser_parse(&parser, &event)) {
@@ -96,6 +98,12 @@ GArray *mb_yaml_scan(const char *text, GError **error)
         } else if (event.type == YAML_SCALAR_EVENT && level->at_key) {
             g_string_append_printf(keys, "/%.*s", KEY_LIMIT, (const char *)event.data.scalar.value);
         } else if (event.type == YAML_SCALAR_EVENT) {
+            keys_size += keys->len;
+            if (keys_size > KEYS_LIMIT) {
+                mb_fail(error, MB_ERROR_CONFIG, "line %zu: too many values under long keys (the limit is %d MiB)",
+                        event.start_mark.line + 1, KEYS_LIMIT >> 20);
+                return NULL;
+            }
             MbScalar scalar = locate(text, bom, &event);
             scalar.keys = g_strdup(keys->str);
             scalar.is_item = !level->is_map;

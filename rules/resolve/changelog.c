@@ -259,14 +259,6 @@ static char *merge_link(G_GNUC_UNUSED const Merge *merge, MbSides match, MbRulin
     return mb_part_text(match.target ? match.target : match.source);
 }
 
-static unsigned count_lines(const char *text)
-{
-    unsigned count = 0;
-    for (; (text = strchr(text, '\n')); text++)
-        count++;
-    return count;
-}
-
 typedef char *MergePart(const Merge *merge, MbSides match, MbRuling *ruling);
 
 /* Returns what @merge_part makes of all @matches, which follow @lines_before lines of the result. */
@@ -279,11 +271,11 @@ static char *merge_parts(const Merge *merge, const GArray *matches, MergePart *m
         g_autofree char *text = merge_part(merge, match, &ruling);
         size_t length_before = joiner.text->len;
         mb_joiner_add(&joiner, match, text);
-        lines_before += count_lines(joiner.text->str + length_before);
+        lines_before += mb_count_lines(joiner.text->str + length_before);
         if (!ruling.rule)
             continue;
-        MbHunk *hunk = mb_hunks_add(merge->hunks, merge->path, lines_before - count_lines(text) + 1, ruling.certainty,
-                                    ruling.rule);
+        MbHunk *hunk = mb_hunks_add(merge->hunks, merge->path, lines_before - mb_count_lines(text) + 1,
+                                    ruling.certainty, ruling.rule);
         hunk->base = mb_part_text(match.base);
         hunk->target = mb_part_text(match.target);
         hunk->source = mb_part_text(match.source);
@@ -337,7 +329,8 @@ static char *merge_documents(const Merge *merge)
 
     g_autofree char *releases = merge_parts(merge, release_matches, merge_release, 0);
     g_autofree char *gap = mb_span_join(target->links->len ? target->gap : source->gap);
-    g_autofree char *links = merge_parts(merge, link_matches, merge_link, count_lines(releases) + count_lines(gap));
+    g_autofree char *links =
+        merge_parts(merge, link_matches, merge_link, mb_count_lines(releases) + mb_count_lines(gap));
     g_autofree char *tail = mb_span_join(mb_span_pick(base->tail, target->tail, source->tail));
     g_autofree char *text = g_strconcat(releases, *links ? gap : "", links, tail, NULL);
     if (mb_hunks_certainty(merge->hunks) == MB_UNSETTLED)

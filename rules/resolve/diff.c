@@ -23,6 +23,14 @@ GPtrArray *mb_split_lines(const char *text)
     return lines;
 }
 
+unsigned mb_count_lines(const char *text)
+{
+    unsigned count = 0;
+    for (; (text = strchr(text, '\n')); text++)
+        count++;
+    return count;
+}
+
 GHashTable *mb_lines_as_set(const GPtrArray *lines)
 {
     GHashTable *set = g_hash_table_new(g_str_hash, g_str_equal);

@@ -7,6 +7,9 @@
 /* Returns the lines of @text, each with its line end. */
 GPtrArray *mb_split_lines(const char *text);
 
+/* Counts the line ends in @text. */
+unsigned mb_count_lines(const char *text);
+
 /* Returns a set that borrows @lines. */
 GHashTable *mb_lines_as_set(const GPtrArray *lines);
 

@@ -9,6 +9,10 @@
 #include "rules/resolve/lines.h"
 #include "rules/resolve/syntax.h"
 
+enum {
+    LINE_LIMIT = 250000
+};
+
 typedef struct {
     const MbVersions *versions;
     const MbConflictedFile *file;
@@ -50,8 +54,7 @@ char *mb_chunks_join_clean(const GPtrArray *chunks)
 static void write_text(Writer *writer, const char *text)
 {
     g_string_append(writer->text, text);
-    for (const char *end = text; (end = strchr(end, '\n')); end++)
-        writer->line++;
+    writer->line += mb_count_lines(text);
 }
 
 static void record(Writer *writer, MbTexts texts, MbSettlement settlement)
@@ -152,17 +155,23 @@ static char *settle_chunks(const MbVersions *versions, const MbConflictedFile *f
 
 char *mb_file_settle(const MbVersions *versions, const MbConflictedFile *file, GPtrArray *hunks)
 {
+    const MbTexts texts = file->texts;
+    if (mb_count_lines(texts.base) > LINE_LIMIT || mb_count_lines(texts.target) > LINE_LIMIT ||
+        mb_count_lines(texts.source) > LINE_LIMIT) {
+        mb_hunks_add(hunks, file->path, 0, MB_UNSETTLED, "the file is longer than the limit of 250,000 lines");
+        return NULL;
+    }
     g_autoptr(GPtrArray) own = mb_hunks_new();
     g_autofree char *text = NULL;
     if (!file->takes_union && mb_changelog_has_name(file->path))
-        text = mb_changelog_merge(file->path, file->texts, own);
+        text = mb_changelog_merge(file->path, texts, own);
     if (!text)
         text = settle_chunks(versions, file, own);
     if (own->len == 0)
         mb_hunks_add(own, file->path, 0, MB_LIKELY, "git sees a conflict where another way of comparing sees none");
 
     g_autofree char *fault =
-        mb_hunks_certainty(own) == MB_UNSETTLED ? NULL : mb_syntax_find_break(file->path, file->texts, text);
+        mb_hunks_certainty(own) == MB_UNSETTLED ? NULL : mb_syntax_find_break(file->path, texts, text);
     if (fault) {
         g_autofree char *rule = g_strconcat("settled by the rules, ", fault, NULL);
         mb_hunks_add(hunks, file->path, 0, MB_UNSETTLED, rule);

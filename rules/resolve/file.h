@@ -25,7 +25,8 @@ typedef struct {
     bool takes_union;        /* by configuration: keep both sides of each conflict */
 } MbConflictedFile;
 
-/* Returns the file, with conflict markers around any hunk that is unsettled; NULL if all that it settled is void. */
+/* Returns the file, with conflict markers around any hunk that is unsettled; NULL if it is too long, or all that it
+ * settled is void. */
 char *mb_file_settle(const MbVersions *versions, const MbConflictedFile *file, GPtrArray *hunks);
 
 /* One side deleted the file, and is "" in @texts. Returns whether it goes: the other only re-versioned it. */

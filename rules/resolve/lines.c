@@ -9,7 +9,9 @@
 #define REAL_CONFLICT "both sides changed the same lines"
 
 enum {
+    HUNK_SIZE_LIMIT = 512 * 1024, /* of each side */
     WORD_MERGE_LINES = 20,
+    WORD_MERGE_SIZE = 64 * 1024,
     LINE_LIMIT = 2000,
     TOKEN_LIMIT = 2000,
 };
@@ -114,6 +116,12 @@ static void settle_word(Hunk *hunk, MbRuns runs)
     append(hunk, mb_run_slice(runs.source, (MbExtent){ first.texts.count, runs.source.texts.count }));
 }
 
+/* Of the longest side. */
+static size_t size_of(MbTexts texts)
+{
+    return MAX(strlen(texts.base), MAX(strlen(texts.target), strlen(texts.source)));
+}
+
 static void merge_words(Hunk *hunk, MbRuns runs)
 {
     if (MAX(runs.target.texts.count, runs.source.texts.count) > WORD_MERGE_LINES) {
@@ -123,6 +131,10 @@ static void merge_words(Hunk *hunk, MbRuns runs)
     g_autofree char *base_text = mb_span_join(runs.base.texts);
     g_autofree char *target_text = mb_span_join(runs.target.texts);
     g_autofree char *source_text = mb_span_join(runs.source.texts);
+    if (size_of((MbTexts){ base_text, target_text, source_text }) > WORD_MERGE_SIZE) {
+        mb_draft_note(&hunk->draft, MB_UNSETTLED, REAL_CONFLICT);
+        return;
+    }
     g_auto(MbPieces) base = mb_pieces_by_word(hunk->draft.versions, base_text);
     g_auto(MbPieces) target = mb_pieces_by_word(hunk->draft.versions, target_text);
     g_auto(MbPieces) source = mb_pieces_by_word(hunk->draft.versions, source_text);
@@ -173,6 +185,12 @@ static void settle_neighbours(Hunk *hunk, MbRuns runs)
     }
 }
 
+static bool has_too_many_tokens(const MbPieces *pieces)
+{
+    g_autoptr(GPtrArray) tokens = mb_run_tokens(mb_run_of(pieces));
+    return tokens->len > TOKEN_LIMIT;
+}
+
 static bool lacks_line_end(const char *text)
 {
     return *text && !g_str_has_suffix(text, "\n");
@@ -180,6 +198,9 @@ static bool lacks_line_end(const char *text)
 
 MbSettlement mb_lines_settle(const MbVersions *versions, const char *path, MbTexts texts, MbHunkPlace place)
 {
+    if (size_of(texts) > HUNK_SIZE_LIMIT)
+        return (MbSettlement){ .certainty = MB_UNSETTLED, .rule = "the hunk is larger than the limit of 512 KiB" };
+
     /* Where no side ends its last line, lines added after it would otherwise change that line too. */
     bool is_open = lacks_line_end(texts.base) && lacks_line_end(texts.target) && lacks_line_end(texts.source);
     const char *ending = !is_open ? "" : strstr(texts.target, "\r\n") || strstr(texts.source, "\r\n") ? "\r\n" : "\n";
@@ -192,8 +213,7 @@ MbSettlement mb_lines_settle(const MbVersions *versions, const char *path, MbTex
 
     g_autoptr(GString) text = g_string_new(NULL);
     Hunk hunk = { { .versions = versions, .path = path, .text = text }, place };
-    g_autoptr(GPtrArray) tokens = mb_run_tokens(mb_run_of(&base));
-    if (tokens->len > TOKEN_LIMIT)
+    if (has_too_many_tokens(&base) || has_too_many_tokens(&target) || has_too_many_tokens(&source))
         mb_draft_note(&hunk.draft, MB_UNSETTLED, "the hunk holds too many versions");
     merge(&hunk, (MbRuns){ mb_run_of(&base), mb_run_of(&target), mb_run_of(&source) }, true, settle_neighbours);
     if (!hunk.draft.rule)

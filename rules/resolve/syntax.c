@@ -1,13 +1,14 @@
 /* Checks that a resolution has not broken a structured file. */
 #include "rules/resolve/syntax.h"
 
-#include "rules/pattern.h"
-#include "rules/toml.h"
-
-#include <expat.h>
 #include <jansson.h>
 #include <string.h>
 #include <yaml.h>
+
+#include "rules/json.h"
+#include "rules/pattern.h"
+#include "rules/toml.h"
+#include "rules/xml.h"
 
 #define BOM "\xef\xbb\xbf"
 
@@ -146,12 +147,10 @@ static int accept_encoding(G_GNUC_UNUSED void *data, G_GNUC_UNUSED const XML_Cha
     return XML_STATUS_OK;
 }
 
-/* Without a handler for them, expat reads no external entity. A doubled attribute is a syntax error. */
+/* A doubled attribute is a syntax error. */
 static char *read_xml(const char *text, G_GNUC_UNUSED GPtrArray *doubled)
 {
-    XML_Parser parser = XML_ParserCreate(NULL);
-    if (!parser)
-        g_error("out of memory");
+    XML_Parser parser = mb_xml_parser_new(NULL);
     XML_SetUnknownEncodingHandler(parser, accept_encoding, NULL);
     char *fault = NULL;
     if (XML_Parse(parser, text, (int)MIN(strlen(text), G_MAXINT), true) != XML_STATUS_OK)
@@ -199,6 +198,8 @@ static bool take_out(const GPtrArray *keys, guint *next, const char *key)
 
 static char *find_break(const Format *format, MbTexts texts, const char *result)
 {
+    if (format->read == read_json && mb_json_weigh(result, strlen(result)).cost > MB_JSON_FILE_COST_LIMIT)
+        return g_strdup("the result holds too many values to be checked as JSON");
     g_autoptr(GPtrArray) doubled = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *fault = read_as(format, result, doubled);
     if (!fault && !doubled->len)

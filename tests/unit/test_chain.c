@@ -92,7 +92,7 @@ TEST(a_tree_declares_its_own_version_and_not_a_dependency)
         { "pom.xml",
           "<project><version>${revision}</version><properties><revision>2.0</revision></properties></project>", "2.0" },
         { "pom.xml", "<project><dependency><version>9.9</version></dependency></project>", NULL },
-        { "pom.xml", "<project><version>1.0</version>", NULL },
+        { "pom.xml", "<project><version>1.0</project>", NULL },
         { "pyproject.toml", "[tool.x]\r\nversion = \"9.9\"\r\n[project] # ours\r\nname = 'a'\r\nversion = '1.4.0'\r\n",
           "1.4.0" },
         { "pyproject.toml", "[project]\ndynamic = [\"version\"]\n[tool.x]\nversion = \"9.9\"\n", NULL },
