@@ -116,8 +116,7 @@ MbPage mb_server_dispatch(MbServer *server, const MbEvent *event)
     if (!mb_store_accept(server->store, event->delivery, (const MbOrder *)orders->data, orders->len, &is_new, &error) ||
         (is_new && !forget_removed(server, event, &error)))
         return answer(event, UNAVAILABLE, "unstored", error ? error->message : "");
-    MbWorkers *workers = g_atomic_pointer_get(&server->workers);
-    if (workers && is_new)
-        mb_workers_wake(workers);
+    if (is_new)
+        mb_server_wake(server);
     return answer(event, ACCEPTED, is_new ? "accepted" : "duplicate", is_new ? "queued" : "it was stored before");
 }

@@ -7,11 +7,10 @@
 #define MEMORY "gate memory "
 #define WAITING "gate waiting " /* holds the head */
 
-static bool read_note(MbServer *server, const MbJob *job, const char *prefix, const char *number, char **value,
-                      GError **error)
+static bool read_note(const MbVisit *visit, const char *prefix, const char *number, char **value, GError **error)
 {
     g_autofree char *name = g_strconcat(prefix, number, NULL);
-    return mb_store_read_note(server->store, job->repository, name, value, error);
+    return mb_store_read_note(visit->server->store, visit->job->repository, name, value, error);
 }
 
 /* Spares the disk a write where the note says @value already, or is missing and would say no more than @blank. */
@@ -19,42 +18,43 @@ static bool write_note(const MbVisit *visit, const char *prefix, const char *val
 {
     g_autofree char *name = g_strconcat(prefix, visit->job->subject, NULL);
     g_autofree char *before = NULL;
-    return read_note(visit->server, visit->job, prefix, visit->job->subject, &before, error) &&
+    return read_note(visit, prefix, visit->job->subject, &before, error) &&
            (g_strcmp0(before ? before : blank, value) == 0 ||
             mb_store_write_note(visit->server->store, visit->job, name, value, error));
 }
 
-static bool order(MbServer *server, const MbJob *job, const char *kind, const char *subject, const char *hint,
-                  GError **error)
+static bool order(const MbVisit *visit, const char *kind, const char *subject, const char *hint, GError **error)
 {
+    const MbJob *job = visit->job;
     guint causes = g_strv_length(job->causes);
     const MbOrder order = { job->repository,   0, kind, subject, hint, causes ? job->causes[causes - 1] : job->kind,
                             job->is_background };
-    return mb_store_enqueue(server->store, &order, 1, error);
+    return mb_store_enqueue(visit->server->store, &order, 1, error);
 }
 
-bool mb_gate_order_waiting(MbServer *server, const MbJob *job, MbOid head, GError **error)
+bool mb_gate_order_waiting(const MbVisit *visit, MbOid head, GError **error)
 {
-    g_autoptr(GPtrArray) names = mb_store_list_notes(server->store, job->repository, WAITING, error);
+    g_autoptr(GPtrArray) names = mb_store_list_notes(visit->server->store, visit->job->repository, WAITING, error);
     for (guint i = 0; names && i < names->len; i++) {
         const char *number = (const char *)names->pdata[i] + strlen(WAITING);
         g_autofree char *waits_at = NULL;
-        if (!read_note(server, job, WAITING, number, &waits_at, error) ||
+        if (!read_note(visit, WAITING, number, &waits_at, error) ||
             ((!mb_oid_is_set(head) || g_strcmp0(waits_at, head.hex) == 0) &&
-             !order(server, job, MB_JOB_GATE, number, NULL, error)))
+             !order(visit, MB_JOB_GATE, number, NULL, error)))
             return false;
     }
     return names != NULL;
 }
 
-bool mb_gate_is_due(MbServer *server, const MbJob *job, bool *is_due, GError **error)
+bool mb_gate_is_due(const MbVisit *visit, bool *is_due, GError **error)
 {
+    const MbJob *job = visit->job;
     MbOid commit = mb_oid_parse(job->subject);
     *is_due = false;
     if (mb_oid_is_set(commit))
-        return mb_gate_order_waiting(server, job, commit, error);
+        return mb_gate_order_waiting(visit, commit, error);
     g_autofree char *head = NULL;
-    if (!read_note(server, job, WAITING, job->subject, &head, error))
+    if (!read_note(visit, WAITING, job->subject, &head, error))
         return false;
     *is_due = head || g_strv_contains((const char *const *)job->hints, MB_GATE_ASKED);
     return true;
@@ -65,8 +65,7 @@ bool mb_gate_is_held(const MbVisit *visit, int64_t number, bool *is_held, GError
     g_autofree char *subject = g_strdup_printf("%" G_GINT64_FORMAT, number);
     g_autofree char *waits_at = NULL;
     g_autofree char *json = NULL;
-    if (!read_note(visit->server, visit->job, WAITING, subject, &waits_at, error) ||
-        !read_note(visit->server, visit->job, MEMORY, subject, &json, error))
+    if (!read_note(visit, WAITING, subject, &waits_at, error) || !read_note(visit, MEMORY, subject, &json, error))
         return false;
     g_autoptr(MbGateMemory) memory = mb_gate_memory_parse(json);
     *is_held = waits_at && mb_gate_memory_is_held(memory);
@@ -102,12 +101,12 @@ bool mb_visit_gate(const MbVisit *visit, GError **error)
         return true;
     }
     g_autofree char *json = NULL;
-    if (!read_note(visit->server, job, MEMORY, job->subject, &json, error))
+    if (!read_note(visit, MEMORY, job->subject, &json, error))
         return false;
     g_autoptr(MbGateMemory) memory = mb_gate_memory_parse(json);
     const MbGateHooks hooks = { save, record, (void *)visit };
     MbGateOutcome outcome = { 0 };
     return mb_gate_look(project, chain, g_ascii_strtoll(job->subject, NULL, 10), memory, hooks, &outcome, error) &&
-           (!outcome.has_changed || order(visit->server, job, MB_JOB_GATE, job->subject, MB_GATE_ASKED, error)) &&
-           (!outcome.wants_sync || order(visit->server, job, MB_JOB_SYNC, "", NULL, error));
+           (!outcome.has_changed || order(visit, MB_JOB_GATE, job->subject, MB_GATE_ASKED, error)) &&
+           (!outcome.wants_sync || order(visit, MB_JOB_SYNC, "", NULL, error));
 }

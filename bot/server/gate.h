@@ -7,13 +7,13 @@
  */
 #define MB_GATE_ASKED "asked"
 
-/* Stores whether @job has a pull request to look at. Asks only the store. A job whose subject is a commit has none: it
- * orders one for each pull request that waits at that head. */
-bool mb_gate_is_due(MbServer *server, const MbJob *job, bool *is_due, GError **error);
-bool mb_visit_gate(const MbVisit *visit, GError **error);
+/* Asks only the store. A job whose subject is a commit is never due: it orders one for each pull request that waits at
+ * that head. */
+MbVisitCheck mb_gate_is_due;
+MbVisitor mb_visit_gate;
 
-/* Orders a look at each pull request of @job's repository that waits: at @head or, for none, anywhere. */
-bool mb_gate_order_waiting(MbServer *server, const MbJob *job, MbOid head, GError **error);
+/* Orders a look at each pull request of the repository that waits: at @head or, for none, anywhere. */
+bool mb_gate_order_waiting(const MbVisit *visit, MbOid head, GError **error);
 
 /* Stores whether the gate has seen a hold on pull request @number. Asks only the store. */
 bool mb_gate_is_held(const MbVisit *visit, int64_t number, bool *is_held, GError **error);

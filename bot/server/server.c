@@ -18,6 +18,13 @@ enum {
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbAccount, mb_account_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbListener, mb_listener_stop)
 
+void mb_server_wake(MbServer *server)
+{
+    MbWorkers *workers = g_atomic_pointer_get(&server->workers);
+    if (workers)
+        mb_workers_wake(workers);
+}
+
 static MbPage on_event(const MbEvent *event, void *server)
 {
     return mb_server_dispatch(server, event);

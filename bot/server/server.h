@@ -24,7 +24,7 @@ typedef struct {
     const MbServerSettings *settings;
     MbStore *store;
     MbAccount *account;
-    MbWorkers *workers; /* set a moment after the first job may have started: read it with g_atomic_pointer_get */
+    MbWorkers *workers; /* set a moment after the first job may have started: see mb_server_wake */
 } MbServer;
 
 /* Serves until SIGTERM or SIGINT. */
@@ -33,6 +33,9 @@ bool mb_serve(const MbServerSettings *settings, GError **error);
 /* Stores the jobs that @event calls for, and returns the answer to its delivery. */
 MbPage mb_server_dispatch(MbServer *server, const MbEvent *event);
 
+/* Tells the workers that there may be a new job. */
+void mb_server_wake(MbServer *server);
+
 /* An MbJobRunner. */
 bool mb_server_run_job(const MbJob *job, void *server, GError **error);
 
@@ -40,13 +43,25 @@ bool mb_server_run_job(const MbJob *job, void *server, GError **error);
 typedef struct {
     MbServer *server;
     const MbJob *job;
-    MbProject *project; /* fetched; it has no configuration yet */
+    MbProject *project; /* NULL until it is fetched; it has no configuration yet */
     const MbStanding *before;
 } MbVisit;
 
-bool mb_visit_sync(const MbVisit *visit, GError **error);
-bool mb_visit_preview(const MbVisit *visit, GError **error);
-bool mb_visit_sweep(const MbVisit *visit, GError **error);
+/* Stores whether the job is worth a token and a fetch. The visit has no project. */
+typedef bool MbVisitCheck(const MbVisit *visit, bool *is_due, GError **error);
+MbVisitCheck mb_sync_is_due;
+MbVisitCheck mb_recheck_is_due;
+
+typedef bool MbVisitor(const MbVisit *visit, GError **error);
+MbVisitor mb_visit_sync;
+MbVisitor mb_visit_preview;
+MbVisitor mb_visit_sweep;
+
+/* Signs in, fetches, and calls @visitor. Forgets a repository that is not served any more, and follows a rename. */
+bool mb_visit_make(MbVisit visit, MbVisitor *visitor, GError **error);
+
+/* Keeps @standing for the next visit. */
+bool mb_visit_save(const MbVisit *visit, const MbStanding *standing, GError **error);
 
 /* Reads the configuration and finds the chain. Where the configuration is broken or does not fit the branches, that is
  * no failure: it stores NULL, and the reason in *broken unless that is NULL. */

@@ -26,10 +26,7 @@ static bool save(const MbVisit *visit, GError **error)
 {
     MbStanding standing = *visit->before;
     standing.has_rules = visit->project->config->compat.rules->len > 0;
-    if (!mb_sweep_awaits_ci(visit->project, &standing.awaits_ci, error))
-        return false;
-    g_autofree char *json = mb_standing_format(&standing);
-    return mb_store_save_state(visit->server->store, visit->job, json, error);
+    return mb_sweep_awaits_ci(visit->project, &standing.awaits_ci, error) && mb_visit_save(visit, &standing, error);
 }
 
 bool mb_visit_sweep(const MbVisit *visit, GError **error)

@@ -29,12 +29,6 @@ typedef struct {
     GError *failure; /* the first that trying again may cure; the other hops go on meanwhile */
 } Sync;
 
-static bool save(const Sync *sync, GError **error)
-{
-    g_autofree char *json = mb_standing_format(sync->standing);
-    return mb_store_save_state(sync->visit->server->store, sync->visit->job, json, error);
-}
-
 static bool pause_repository(Sync *sync, const char *why, bool is_broken, GError **error)
 {
     const MbVisit *visit = sync->visit;
@@ -49,7 +43,7 @@ static bool pause_repository(Sync *sync, const char *why, bool is_broken, GError
     }
     sync->standing->paused = g_strdup(why);
     sync->standing->is_broken = is_broken;
-    return save(sync, error);
+    return mb_visit_save(visit, sync->standing, error);
 }
 
 static GHashTable *copy_backlog(GHashTable *backlog)
@@ -232,8 +226,7 @@ static bool save_backlog(const Sync *sync, GError **error)
 {
     MbStanding interim = *sync->standing;
     interim.hops = sync->visit->before->hops;
-    const Sync early = { sync->visit, &interim, NULL };
-    return sync->visit->before->backlog || save(&early, error);
+    return sync->visit->before->backlog || mb_visit_save(sync->visit, &interim, error);
 }
 
 bool mb_visit_sync(const MbVisit *visit, GError **error)
@@ -264,7 +257,7 @@ bool mb_visit_sync(const MbVisit *visit, GError **error)
     /* After the last rule has gone, one more sweep clears the dashboard. */
     standing->has_rules = visit->before->has_rules || project->config->compat.rules->len > 0;
     bool ok = mb_sweep_awaits_ci(project, &standing->awaits_ci, error) && save_backlog(&sync, error) &&
-              take_hops(&sync, chain, error) && save(&sync, error);
+              take_hops(&sync, chain, error) && mb_visit_save(visit, standing, error);
     g_autoptr(GError) failure = sync.failure;
     if (ok && failure)
         g_propagate_error(error, g_steal_pointer(&failure));

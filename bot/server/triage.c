@@ -3,10 +3,11 @@
 
 #include "bot/jobs/triage/triage.h"
 
-bool mb_triage_is_due(MbServer *server, const MbJob *job, bool *is_due, GError **error)
+bool mb_triage_is_due(const MbVisit *visit, bool *is_due, GError **error)
 {
+    const MbJob *job = visit->job;
     const char *prefix = *job->subject ? MB_TRIAGE_DUE : MB_TRIAGE_NOTES;
-    g_autoptr(GPtrArray) notes = mb_store_list_notes(server->store, job->repository, prefix, error);
+    g_autoptr(GPtrArray) notes = mb_store_list_notes(visit->server->store, job->repository, prefix, error);
     if (notes)
         *is_due = notes->len > 0 || g_strv_contains((const char *const *)job->hints, MB_HINT_FAILED);
     return notes != NULL;

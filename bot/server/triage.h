@@ -9,6 +9,6 @@
 #define MB_HINT_FAILED "failed"
 
 /* Asks only the store. */
-bool mb_triage_is_due(MbServer *server, const MbJob *job, bool *is_due, GError **error);
+MbVisitCheck mb_triage_is_due;
 
-bool mb_visit_triage(const MbVisit *visit, GError **error);
+MbVisitor mb_visit_triage;
