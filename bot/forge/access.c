@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "bot/forge/gitea.h"
 #include "bot/forge/github.h"
 #include "bot/forge/jwt.h"
 
@@ -41,40 +42,6 @@ static void read_repository(const MbForge *forge, const json_t *repo, MbAccess *
     access->allows_merge_commits = read_fact(repo, forge->operations->method_settings[MB_METHOD_MERGE]);
 }
 
-/* Gitea has no call that lists a token's scopes, but names them when it refuses a call that needs another. */
-static GStrv read_gitea_scopes(MbForge *forge)
-{
-    static const char lead[] = "token scope=";
-    g_autoptr(MbReply) reply = mb_common_get_from_root(forge, "/notifications/new", NULL);
-    const char *message = reply ? mb_json_get_text(reply->json, "message") : NULL;
-    const char *scopes = message ? strstr(message, lead) : NULL;
-    return scopes ? g_strsplit(scopes + strlen(lead), ",", -1) : NULL;
-}
-
-static MbFact read_lists_runs(MbForge *forge)
-{
-    g_autoptr(MbReply) reply = mb_rest_get(forge->rest, "/actions/runs?limit=1", NULL);
-    if (reply && reply->status == MB_REPLY_FORBIDDEN)
-        return MB_FACT_NO;
-    return reply && mb_reply_is_success(reply) ? MB_FACT_YES : MB_FACT_HIDDEN;
-}
-
-static void read_account(MbForge *forge, const MbReply *repo, MbAccess *access)
-{
-    g_autoptr(MbReply) user = mb_common_get_from_root(forge, "/user", NULL);
-    if (user && mb_reply_is_success(user))
-        access->login = g_strdup(mb_json_get_text(user->json, "login"));
-    /* An installation's token, such as an Action's, has no role: GitHub says no to each. */
-    if (!access->is_gitea && !access->login)
-        access->may_push = MB_FACT_HIDDEN;
-
-    const char *classic = mb_http_get_header(repo->http, "x-oauth-scopes");
-    if (access->is_gitea)
-        access->scopes = read_gitea_scopes(forge);
-    else if (classic)
-        access->scopes = g_strsplit_set(classic, ", ", -1);
-}
-
 static GArray *read_hooks(MbForge *forge)
 {
     g_autoptr(json_t) list = forge->operations->list(forge, "/hooks", NULL);
@@ -103,7 +70,7 @@ bool mb_access_read(const MbPlace *place, MbAccess *access, GError **error)
     g_autoptr(MbForge) forge = mb_forge_new(place->kind, place->site, place->name, place->token, NULL);
     g_autoptr(MbReply) repo = mb_rest_get(forge->rest, "", error);
     int64_t date = repo ? mb_http_header_time(repo->http, "date") : -1;
-    *access = (MbAccess){ .is_gitea = place->kind == MB_FORGE_GITEA,
+    *access = (MbAccess){ .is_gitea = place->kind == &mb_gitea, /* the advice is worded for each forge */
                           .is_app = place->installation != 0,
                           .knows_time = date >= 0,
                           .skew = date - our_time() };
@@ -119,9 +86,10 @@ bool mb_access_read(const MbPlace *place, MbAccess *access, GError **error)
     read_repository(forge, repo->json, access);
     if (access->is_app)
         return true;
-    read_account(forge, repo, access);
-    if (access->is_gitea && read_fact(repo->json, "has_actions") == MB_FACT_YES)
-        access->lists_runs = read_lists_runs(forge);
+    g_autoptr(MbReply) user = mb_common_get_from_root(forge, "/user", NULL);
+    if (user && mb_reply_is_success(user))
+        access->login = g_strdup(mb_json_get_text(user->json, "login"));
+    forge->operations->read_token(forge, repo, access);
     if (access->is_admin == MB_FACT_YES)
         access->hooks = read_hooks(forge);
     return true;
@@ -153,4 +121,9 @@ bool mb_access_read_installation(const MbPlace *place, const char *app_id, const
     access->scopes = g_strv_builder_end(scopes);
     access->events = read_words(json_object_get(reply->json, "events"));
     return true;
+}
+
+MbCover mb_access_read_cover(MbForge *forge, const char *head)
+{
+    return forge->operations->read_cover(forge, head);
 }

@@ -1,8 +1,7 @@
 /* The server's standing with one forge. */
 #include "bot/forge/account.h"
 
-#include "bot/forge/gitea.h"
-#include "bot/forge/github_repos.h"
+#include "bot/forge/github.h"
 #include "bot/forge/grants.h"
 
 struct MbAccount {
@@ -20,8 +19,8 @@ MbAccount *mb_account_new(const MbAccountSettings *settings, GError **error)
         return NULL;
     MbGithubApp *app = NULL;
     if (settings->app_id) {
-        if (kind == MB_FORGE_GITEA) {
-            mb_fail(error, MB_ERROR_CONFIG, "Gitea has no Apps; unset MERGEBOT_APP_ID and give a token");
+        if (kind && !kind->has_apps) {
+            mb_fail(error, MB_ERROR_CONFIG, "only GitHub has Apps; unset MERGEBOT_APP_ID and give a token");
             return NULL;
         }
         app = mb_github_app_new(settings->site, settings->app_id, settings->app_key, error);
@@ -31,7 +30,7 @@ MbAccount *mb_account_new(const MbAccountSettings *settings, GError **error)
     MbAccount *account = g_new(MbAccount, 1);
     *account = (MbAccount){
         .site = g_strdup(settings->site),
-        .kind = app ? MB_FORGE_GITHUB : kind,
+        .kind = app ? &mb_github : kind,
         .token = app ? NULL : g_strdup(settings->token),
         .app = app,
         .grants = app ? mb_grants_new() : NULL,
@@ -101,9 +100,10 @@ static void free_hosted_repo(void *data)
 static bool list_installed(MbAccount *account, const char *owner, GPtrArray *repos, GError **error)
 {
     g_auto(MbGrant) grant = { 0 };
-    return mb_github_app_grant_listing(account->app, owner, &grant, error) &&
-           (!grant.token ||
-            mb_github_list_installed(account->site, grant.token, owner, grant.installation, repos, error));
+    if (!mb_github_app_grant_listing(account->app, owner, &grant, error))
+        return false;
+    g_autoptr(MbRest) rest = grant.token ? mb_github_rest_new(account->site, NULL, grant.token) : NULL;
+    return !rest || mb_github_list_installed(rest, owner, grant.installation, repos, error);
 }
 
 static bool list_for_token(const MbAccount *account, const char *owner, GPtrArray *repos, GError **error)
@@ -111,8 +111,8 @@ static bool list_for_token(const MbAccount *account, const char *owner, GPtrArra
     MbForgeKind kind = account->kind;
     if (!mb_forge_kind_find(account->site, &kind, error))
         return false;
-    return kind == MB_FORGE_GITEA ? mb_gitea_list_repos(account->site, account->token, owner, repos, error)
-                                  : mb_github_list_repos(account->site, account->token, owner, repos, error);
+    g_autoptr(MbRest) rest = kind->operations->connect(account->site, NULL, account->token);
+    return kind->operations->list_repos(rest, owner, repos, error);
 }
 
 GPtrArray *mb_account_list_repos(MbAccount *account, const char *owner, GError **error)

@@ -7,7 +7,7 @@ typedef struct MbAccount MbAccount;
 
 typedef struct {
     const char *site;
-    const char *kind;  /* "github" or "gitea"; NULL to find out */
+    const char *kind;  /* a forge's name; NULL to find out */
     const char *token; /* or else: */
     const char *app_id;
     const char *app_key; /* PEM */

@@ -65,7 +65,7 @@ static bool clear_the_way(void *context, bool *done, GError **error)
     *done = false;
     for (size_t i = 0; i < json_array_size(stored); i++) {
         int64_t id = json_integer_value(json_object_get(json_array_get(stored, i), "id"));
-        g_autofree char *path = upload->forge->kind == MB_FORGE_GITEA
+        g_autofree char *path = upload->forge->operations->nests_assets
                                     ? g_strdup_printf("/releases/%" PRId64 "/assets/%" PRId64, upload->release->id, id)
                                     : g_strdup_printf("/releases/assets/%" PRId64, id);
         if (!*done && is_same(json_array_get(stored, i), upload->asset))
@@ -76,19 +76,6 @@ static bool clear_the_way(void *context, bool *done, GError **error)
     return stored != NULL;
 }
 
-/* GitHub takes uploads beside its API. A release's upload_url says where, but the token follows no reply's word. */
-static char *upload_root(const MbForge *forge)
-{
-    static const char cloud[] = "https://api.";
-    const char *api = mb_rest_get_api(forge->rest);
-    if (forge->kind == MB_FORGE_GITEA)
-        return g_strdup(api);
-    if (g_str_has_suffix(api, "/api/v3"))
-        return g_strdup_printf("%.*suploads", (int)(strlen(api) - strlen("v3")), api);
-    g_assert(g_str_has_prefix(api, cloud));
-    return g_strconcat("https://uploads.", api + strlen(cloud), NULL);
-}
-
 bool mb_forge_upload_asset(MbForge *forge, const MbForgeRelease *release, const MbAsset *asset, GError **error)
 {
     Upload upload = { forge, release, asset };
@@ -97,7 +84,9 @@ bool mb_forge_upload_asset(MbForge *forge, const MbForgeRelease *release, const 
         return false;
     if (done)
         return true;
-    g_autofree char *root = upload_root(forge);
+    const char *api = mb_rest_get_api(forge->rest);
+    g_autofree char *root =
+        forge->operations->find_upload_root ? forge->operations->find_upload_root(api) : g_strdup(api);
     g_autofree char *repo = g_uri_escape_string(mb_rest_get_name(forge->rest), "/", false);
     g_autofree char *name = mb_rest_escape(asset->name);
     g_autofree char *url =

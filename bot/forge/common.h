@@ -6,6 +6,19 @@
 
 #include "bot/forge/private.h"
 
+/* Lends the string at @key, or "". */
+static inline const char *mb_common_text(const json_t *json, const char *key)
+{
+    const char *text = mb_json_get_text(json, key);
+    return text ? text : "";
+}
+
+/* Returns the integer at @key, or 0. */
+static inline int64_t mb_common_number(const json_t *json, const char *key)
+{
+    return json_integer_value(json_object_get(json, key));
+}
+
 /* Returns the login of whoever wrote a pull request or a comment. */
 char *mb_common_author(const json_t *json);
 

@@ -47,8 +47,10 @@ void mb_answer_clear(MbAnswer *answer)
 
 MbForge *mb_forge_new(MbForgeKind kind, const char *site, const char *name, const char *token, MbCache *cache)
 {
-    g_assert(kind == MB_FORGE_GITHUB || kind == MB_FORGE_GITEA);
-    return (kind == MB_FORGE_GITEA ? mb_gitea_new : mb_github_new)(site, name, token, cache);
+    const MbForgeOperations *operations = kind->operations;
+    MbForge *forge = g_new(MbForge, 1);
+    *forge = (MbForge){ kind, operations, g_strdup(site), operations->connect(site, name, token), cache, NULL };
+    return forge;
 }
 
 void mb_forge_free(MbForge *forge)
@@ -56,6 +58,7 @@ void mb_forge_free(MbForge *forge)
     if (!forge)
         return;
     mb_rest_free(forge->rest);
+    g_free(forge->site);
     g_free(forge->self);
     g_free(forge);
 }
@@ -63,6 +66,11 @@ void mb_forge_free(MbForge *forge)
 MbForgeKind mb_forge_get_kind(const MbForge *forge)
 {
     return forge->kind;
+}
+
+char *mb_forge_describe_home(const MbForge *forge)
+{
+    return g_strconcat(forge->site, "/", mb_rest_get_name(forge->rest), NULL);
 }
 
 void mb_forge_set_installation(MbForge *forge, int64_t installation)

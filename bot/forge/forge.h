@@ -95,6 +95,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbForge, mb_forge_free)
 
 MbForgeKind mb_forge_get_kind(const MbForge *forge);
 
+/* Returns the repository's web address. */
+char *mb_forge_describe_home(const MbForge *forge);
+
 /* Says that the token is one of an App's @installation, so that what is cached outlives it. */
 void mb_forge_set_installation(MbForge *forge, int64_t installation);
 

@@ -11,43 +11,17 @@ static json_t *list_issues(MbForge *forge, GError **error)
     return list(forge, "/issues?state=open&type=issues", error);
 }
 
-static const MbForgeOperations operations = {
-    .read_protection = mb_gitea_read_protection,
-    .find_pulls = mb_gitea_find_pulls,
-    .find_labelled = mb_gitea_find_labelled,
-    .list_pull_messages = mb_gitea_list_pull_messages,
-    .await_verdict = mb_gitea_await_verdict,
-    .add_labels = mb_gitea_add_labels,
-    .remove_label = mb_gitea_remove_label,
-    .list_deeds = mb_gitea_list_deeds,
-    .find_merged_number = mb_gitea_find_merged_number,
-    .update_pull = mb_gitea_update_pull,
-    .is_in_team = mb_gitea_is_in_team,
-    .list = list,
-    .method_settings = { NULL, "allow_merge_commits", "allow_squash_merge", "allow_rebase" },
-    .numbers_its_timeline = true,
-    .merge_pull = mb_gitea_merge_pull,
-    .list_statuses = mb_gitea_list_statuses,
-    .list_issues = list_issues,
-    .one_commit_query = "limit=1&stat=false&files=false&verification=false",
-    .drafts_by_title = true,
-    .read_landing = mb_gitea_read_landing,
-    .fast_forward_pull = mb_gitea_fast_forward_pull,
-    .mark_merged = mb_gitea_mark_merged,
-};
+static bool is_own_reply(const MbReply *reply)
+{
+    return mb_reply_is_success(reply) ? mb_json_get_text(reply->json, "version") != NULL
+                                      : mb_reply_says(reply, "only signed in user");
+}
 
 static MbRest *rest_new(const char *site, const char *name, const char *token)
 {
     static const char *const headers[] = { "Accept: application/json", NULL };
     g_autofree char *api = g_strconcat(site, "/api/v1", NULL);
     return mb_rest_new(api, name, token, headers);
-}
-
-MbForge *mb_gitea_new(const char *site, const char *name, const char *token, MbCache *cache)
-{
-    MbForge *forge = g_new(MbForge, 1);
-    *forge = (MbForge){ MB_FORGE_GITEA, &operations, rest_new(site, name, token), cache, NULL };
-    return forge;
 }
 
 /* The combined status holds only the newest of each context. */
@@ -71,8 +45,54 @@ static bool pick_repos(const MbReply *page, void *context, bool *enough, GError 
 }
 
 /* The token's own list serves for users and organisations alike, also where it belongs to no team of theirs. */
-bool mb_gitea_list_repos(const char *site, const char *token, const char *owner, GPtrArray *repos, GError **error)
+static bool list_repos(MbRest *rest, const char *owner, GPtrArray *repos, GError **error)
 {
-    g_autoptr(MbRest) rest = rest_new(site, NULL, token);
     return mb_gitea_walk(rest, "/user/repos", NULL, pick_repos, &(Listing){ owner, repos }, error);
 }
+
+static const MbForgeOperations operations = {
+    .probe_path = "/api/v1/version",
+    .is_own_reply = is_own_reply,
+    .connect = rest_new,
+    .list_repos = list_repos,
+    .read_token = mb_gitea_read_token,
+    .read_cover = mb_gitea_read_cover,
+    .hidden_rights = "Gitea tells only a repository's administrators who may write to it; make the bot one",
+    .read_protection = mb_gitea_read_protection,
+    .base_filter = "base_branch",
+    .omits_commit_count = true,
+    .list_merged = mb_gitea_list_merged,
+    .find_pulls = mb_gitea_find_pulls,
+    .find_labelled = mb_gitea_find_labelled,
+    .list_pull_messages = mb_gitea_list_pull_messages,
+    .await_verdict = mb_gitea_await_verdict,
+    .add_labels = mb_gitea_add_labels,
+    .remove_label = mb_gitea_remove_label,
+    .list_deeds = mb_gitea_list_deeds,
+    .find_merged_number = mb_gitea_find_merged_number,
+    .update_pull = mb_gitea_update_pull,
+    .is_in_team = mb_gitea_is_in_team,
+    .list = list,
+    .method_settings = { NULL, "allow_merge_commits", "allow_squash_merge", "allow_rebase" },
+    .numbers_its_timeline = true,
+    .merge_pull = mb_gitea_merge_pull,
+    .list_statuses = mb_gitea_list_statuses,
+    .list_issues = list_issues,
+    .one_commit_query = "limit=1&stat=false&files=false&verification=false",
+    .drafts_by_title = true,
+    .read_landing = mb_gitea_read_landing,
+    .fast_forward_pull = mb_gitea_fast_forward_pull,
+    .mark_merged = mb_gitea_mark_merged,
+    .runs = &mb_gitea_runs,
+    .takes_in_tags_late = true,
+    .latest_is_last_published = true,
+    .nests_assets = true,
+};
+
+const MbForgeTraits mb_gitea = {
+    .name = "gitea",
+    .config_path = ".gitea/mergebot.yml",
+    .pull_path = "/pulls/",
+    .owners = MB_OWNERS_GITEA,
+    .operations = &operations,
+};

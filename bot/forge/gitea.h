@@ -4,10 +4,8 @@
 #include "bot/forge/common.h"
 
 /* gitea.c */
+extern const MbForgeTraits mb_gitea;
 json_t *mb_gitea_list_statuses(MbForge *forge, MbOid commit, GError **error);
-
-/* Adds the MbHostedRepos of @owner that @token can write to. */
-bool mb_gitea_list_repos(const char *site, const char *token, const char *owner, GPtrArray *repos, GError **error);
 
 /* gitea_pages.c */
 
@@ -20,6 +18,10 @@ bool mb_gitea_walk(MbRest *rest, const char *path, const char *key, MbGiteaVisit
 /* Returns an array of all items of such a list. */
 json_t *mb_gitea_list(MbRest *rest, const char *path, const char *key, GError **error);
 
+/* gitea_access.c */
+void mb_gitea_read_token(MbForge *forge, const MbReply *repo, MbAccess *access);
+MbCover mb_gitea_read_cover(MbForge *forge, const char *head);
+
 /* gitea_protection.c */
 bool mb_gitea_read_protection(MbForge *forge, const char *branch, bool fresh, MbProtection *protection, GError **error);
 
@@ -28,6 +30,12 @@ GPtrArray *mb_gitea_find_pulls(MbForge *forge, const char *head, const char *bas
 GPtrArray *mb_gitea_find_labelled(MbForge *forge, const char *base, const char *label, int64_t since, GError **error);
 GPtrArray *mb_gitea_list_pull_messages(MbForge *forge, const MbPull *pull, GError **error);
 bool mb_gitea_add_labels(MbForge *forge, const MbPull *pull, const GPtrArray *labels, GError **error);
+
+/* merged.c */
+GPtrArray *mb_gitea_list_merged(MbForge *forge, int64_t since, GError **error);
+
+/* gitea_runs.c */
+extern const MbRunDialect mb_gitea_runs;
 
 /* gitea_readiness.c */
 MbPull *mb_gitea_await_verdict(MbForge *forge, int64_t number, GError **error);

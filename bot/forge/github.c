@@ -3,6 +3,10 @@
 
 #include <string.h>
 
+#include "rules/location.h"
+
+#define CLOUD_API "https://api."
+
 static json_t *list(MbForge *forge, const char *path, GError **error)
 {
     g_autofree char *paged = g_strconcat(path, strchr(path, '?') ? "&" : "?", "per_page=100", NULL);
@@ -21,8 +25,56 @@ static json_t *list_issues(MbForge *forge, GError **error)
     return list(forge, "/issues?state=open", error);
 }
 
+/* The version is pinned because its successor drops merge_commit_sha. */
+static const char *const headers[] = { "Accept: application/vnd.github+json", "X-GitHub-Api-Version: 2022-11-28",
+                                       NULL };
+
+/* GitHub's own sites serve the API from a host of its own, Enterprise Server from a path. */
+static bool is_cloud(const char *site)
+{
+    g_autofree char *lower = g_ascii_strdown(site, -1);
+    return g_str_equal(lower, MB_GITHUB_SITE) ||
+           (g_str_has_prefix(lower, "https://") && g_str_has_suffix(lower, ".ghe.com"));
+}
+
+static bool is_own_reply(const MbReply *reply)
+{
+    return mb_http_get_header(reply->http, "x-github-request-id") ||
+           json_object_get(reply->json, "verifiable_password_authentication");
+}
+
+MbRest *mb_github_rest_new(const char *site, const char *name, const char *token)
+{
+    g_autofree char *lower = g_ascii_strdown(site, -1);
+    g_autofree char *api =
+        is_cloud(site) ? g_strconcat(CLOUD_API, lower + strlen("https://"), NULL) : g_strconcat(site, "/api/v3", NULL);
+    return mb_rest_new(api, name, token, headers);
+}
+
+/* A release's upload_url says where too, but the token follows no reply's word. */
+static char *find_upload_root(const char *api)
+{
+    return g_str_has_suffix(api, "/api/v3") ? g_strdup_printf("%.*suploads", (int)(strlen(api) - strlen("v3")), api)
+                                            : g_strconcat("https://uploads.", api + strlen(CLOUD_API), NULL);
+}
+
+static GPtrArray *list_merged(MbForge *forge, int64_t since, GError **error)
+{
+    bool is_whole = false; /* git alone tells of those past the limit */
+    return mb_github_list_merged(forge, NULL, NULL, since, &is_whole, error);
+}
+
 static const MbForgeOperations operations = {
+    .is_own_site = is_cloud,
+    .probe_path = "/api/v3/meta",
+    .is_own_reply = is_own_reply,
+    .connect = mb_github_rest_new,
+    .list_repos = mb_github_list_repos,
+    .read_token = mb_github_read_token,
+    .read_cover = mb_github_read_cover,
     .read_protection = mb_github_read_protection,
+    .base_filter = "base",
+    .list_merged = list_merged,
     .find_pulls = mb_github_find_pulls,
     .find_labelled = mb_github_find_labelled,
     .list_pull_messages = mb_github_list_pull_messages,
@@ -43,34 +95,16 @@ static const MbForgeOperations operations = {
     .list_check_runs = mb_github_list_check_runs,
     .list_issues = list_issues,
     .one_commit_query = "per_page=1",
+    .runs = &mb_github_runs,
+    .find_upload_root = find_upload_root,
 };
 
-/* The version is pinned because its successor drops merge_commit_sha. */
-static const char *const headers[] = { "Accept: application/vnd.github+json", "X-GitHub-Api-Version: 2022-11-28",
-                                       NULL };
-
-/* GitHub's own sites serve the API from a host of its own, Enterprise Server from a path. */
-static char *api_of(const char *site)
-{
-    g_autoptr(GString) root = g_string_new(site);
-    while (g_str_has_suffix(root->str, "/"))
-        g_string_truncate(root, root->len - 1);
-    g_autofree char *lower = g_ascii_strdown(root->str, -1);
-    bool is_cloud = g_str_equal(lower, "https://github.com") ||
-                    (g_str_has_prefix(lower, "https://") && g_str_has_suffix(lower, ".ghe.com"));
-    return is_cloud ? g_strconcat("https://api.", lower + strlen("https://"), NULL)
-                    : g_strconcat(root->str, "/api/v3", NULL);
-}
-
-MbRest *mb_github_rest_new(const char *site, const char *name, const char *token)
-{
-    g_autofree char *api = api_of(site);
-    return mb_rest_new(api, name, token, headers);
-}
-
-MbForge *mb_github_new(const char *site, const char *name, const char *token, MbCache *cache)
-{
-    MbForge *forge = g_new(MbForge, 1);
-    *forge = (MbForge){ MB_FORGE_GITHUB, &operations, mb_github_rest_new(site, name, token), cache, NULL };
-    return forge;
-}
+const MbForgeTraits mb_github = {
+    .name = "github",
+    .config_path = ".github/mergebot.yml",
+    .pull_path = "/pull/",
+    .owners = MB_OWNERS_GITHUB,
+    .has_apps = true,
+    .checks_lag_behind_runs = true,
+    .operations = &operations,
+};

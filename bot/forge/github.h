@@ -3,8 +3,14 @@
 
 #include "bot/forge/common.h"
 
+extern const MbForgeTraits mb_github;
+
 /* As mb_rest_new, for the API of the GitHub at @site. */
 MbRest *mb_github_rest_new(const char *site, const char *name, const char *token);
+
+/* github_access.c */
+void mb_github_read_token(MbForge *forge, const MbReply *repo, MbAccess *access);
+MbCover mb_github_read_cover(MbForge *forge, const char *head);
 
 /* github_protection.c */
 bool mb_github_read_protection(MbForge *forge, const char *branch, bool fresh, MbProtection *protection,
@@ -17,6 +23,14 @@ GPtrArray *mb_github_list_pull_messages(MbForge *forge, const MbPull *pull, GErr
 MbPull *mb_github_await_verdict(MbForge *forge, int64_t number, GError **error);
 bool mb_github_add_labels(MbForge *forge, const MbPull *pull, const GPtrArray *labels, GError **error);
 
+/* merged.c */
+#define MB_MERGED_LIMIT 10000 /* closed pull requests that one listing reads */
+
+/* As mb_forge_list_merged_pulls, for those into @base that have @label; NULL stands for any. Stores in *is_whole
+ * whether the listing ended before the limit. */
+GPtrArray *mb_github_list_merged(MbForge *forge, const char *base, const char *label, int64_t since, bool *is_whole,
+                                 GError **error);
+
 /* github_gate.c */
 bool mb_github_is_in_team(MbForge *forge, const char *organisation, const char *team, const char *login,
                           bool *is_member, GError **error);
@@ -26,6 +40,15 @@ bool mb_github_remove_label(MbForge *forge, const MbPull *pull, const char *labe
 bool mb_github_find_merged_number(MbForge *forge, MbOid commit, int64_t *number, GError **error);
 MbReply *mb_github_update_pull(MbForge *forge, const MbPull *pull, GError **error);
 char *mb_github_read_app_login(MbForge *forge, GError **error);
+
+/* github_repos.c */
+bool mb_github_list_repos(MbRest *rest, const char *owner, GPtrArray *repos, GError **error);
+
+/* The same for the token of an @installation. */
+bool mb_github_list_installed(MbRest *rest, const char *owner, int64_t installation, GPtrArray *repos, GError **error);
+
+/* github_runs.c */
+extern const MbRunDialect mb_github_runs;
 
 /* github_merge.c */
 bool mb_github_merge_pull(MbForge *forge, const MbPull *pull, MbOid head, MbMethod method, MbWords words,

@@ -1,6 +1,5 @@
 /* Finds pull requests on GitHub, and reads its verdict on them. */
 #include "bot/forge/github.h"
-#include "bot/forge/merged.h"
 #include "bot/sys/pause.h"
 
 enum {

@@ -1,6 +1,4 @@
 /* Lists an owner's repositories on GitHub. */
-#include "bot/forge/github_repos.h"
-
 #include "bot/forge/github.h"
 
 typedef struct {
@@ -19,10 +17,9 @@ static bool read_page(void *context, const MbReply *page, GError **error)
     return true;
 }
 
-bool mb_github_list_repos(const char *site, const char *token, const char *owner, GPtrArray *repos, GError **error)
+bool mb_github_list_repos(MbRest *rest, const char *owner, GPtrArray *repos, GError **error)
 {
     Listing listing = { owner, 0, repos };
-    g_autoptr(MbRest) rest = mb_github_rest_new(site, NULL, token);
     g_autofree char *owner_part = mb_rest_escape(owner);
     g_autofree char *path = g_strconcat("/orgs/", owner_part, "/repos?per_page=100", NULL);
     g_autoptr(MbReply) reply = mb_rest_read_pages(rest, path, read_page, &listing, error);
@@ -35,11 +32,9 @@ bool mb_github_list_repos(const char *site, const char *token, const char *owner
     return mb_reply_check(own, error);
 }
 
-bool mb_github_list_installed(const char *site, const char *token, const char *owner, int64_t installation,
-                              GPtrArray *repos, GError **error)
+bool mb_github_list_installed(MbRest *rest, const char *owner, int64_t installation, GPtrArray *repos, GError **error)
 {
     Listing listing = { owner, installation, repos };
-    g_autoptr(MbRest) rest = mb_github_rest_new(site, NULL, token);
     g_autoptr(MbReply) reply =
         mb_rest_read_pages(rest, "/installation/repositories?per_page=100", read_page, &listing, error);
     return mb_reply_check(reply, error);

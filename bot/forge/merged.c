@@ -2,8 +2,7 @@
 #include "bot/forge/merged.h"
 
 #include "bot/forge/gitea.h"
-
-#define CLOUD_API "https://api."
+#include "bot/forge/github.h"
 
 enum {
     GITHUB_PAGE_SIZE = 100,
@@ -63,11 +62,8 @@ GPtrArray *mb_github_list_merged(MbForge *forge, const char *base, const char *l
     return g_steal_pointer(&pulls);
 }
 
-GPtrArray *mb_forge_list_merged_pulls(MbForge *forge, int64_t since, GError **error)
+GPtrArray *mb_gitea_list_merged(MbForge *forge, int64_t since, GError **error)
 {
-    bool is_whole = false; /* git alone tells of those past the limit */
-    if (forge->kind != MB_FORGE_GITEA)
-        return mb_github_list_merged(forge, NULL, NULL, since, &is_whole, error);
     g_autoptr(GPtrArray) pulls = mb_pulls_new();
     Listing listing = { since, NULL, pulls, .pages_left = GITEA_PAGE_LIMIT };
     return mb_gitea_walk(forge->rest, "/pulls?state=closed&sort=recentupdate", NULL, read_page, &listing, error)
@@ -75,11 +71,7 @@ GPtrArray *mb_forge_list_merged_pulls(MbForge *forge, int64_t since, GError **er
                : NULL;
 }
 
-char *mb_forge_describe_home(const MbForge *forge)
+GPtrArray *mb_forge_list_merged_pulls(MbForge *forge, int64_t since, GError **error)
 {
-    const char *api = mb_rest_get_api(forge->rest);
-    const char *name = mb_rest_get_name(forge->rest);
-    if (g_str_has_suffix(api, "/api/v1") || g_str_has_suffix(api, "/api/v3"))
-        return g_strdup_printf("%.*s/%s", (int)(strlen(api) - strlen("/api/v1")), api, name);
-    return g_strdup_printf("https://%s/%s", api + strlen(CLOUD_API), name);
+    return forge->operations->list_merged(forge, since, error);
 }

@@ -38,9 +38,8 @@ bool mb_forge_read_right(MbForge *forge, const char *login, MbRight *right, GErr
     g_autofree char *name = mb_rest_escape(login);
     g_autofree char *path = g_strdup_printf("/collaborators/%s/permission", name);
     g_autoptr(MbReply) reply = mb_rest_get(forge->rest, path, error);
-    if (reply && reply->status == MB_REPLY_FORBIDDEN && forge->kind == MB_FORGE_GITEA)
-        return mb_fail(error, MB_ERROR_CONFIG,
-                       "Gitea tells only a repository's administrators who may write to it; make the bot one");
+    if (reply && reply->status == MB_REPLY_FORBIDDEN && forge->operations->hidden_rights)
+        return mb_fail(error, MB_ERROR_CONFIG, "%s", forge->operations->hidden_rights);
     if (!reply || (reply->status != MB_REPLY_NOT_FOUND && !mb_reply_check(reply, error)))
         return false;
     const char *word = mb_json_get_text(reply->json, "permission");

@@ -3,9 +3,43 @@
 
 #include "bot/forge/forge.h"
 #include "bot/forge/rest.h"
+#include "bot/forge/runs.h"
+#include "rules/doctor/access.h"
+#include "rules/doctor/hop.h"
 
+/* How a forge's workflow runs differ from one another's. */
 typedef struct {
+    /* Fills in what runs.c does not: the workflow, the name, the times, and whose branch it is. */
+    void (*complete_run)(MbRun *run, const json_t *json);
+    json_t *(*list_jobs)(MbForge *forge, const char *path, GError **error);
+    const char *page_query;
+    bool lists_by_workflow;
+    bool lists_for_owners_only;
+    bool counts_attempts_by_job;
+    bool can_rerun;
+} MbRunDialect;
+
+typedef struct MbForgeOperations {
+    /* --- The site --- */
+    bool (*is_own_site)(const char *site); /* by its address alone; may be NULL */
+    const char *probe_path;                /* below the site; answers without a token */
+    bool (*is_own_reply)(const MbReply *reply);
+    /* As mb_rest_new, for the API of the forge at @site. */
+    MbRest *(*connect)(const char *site, const char *name, const char *token);
+    /* Adds the MbHostedRepos of @owner that a plain token can write to. @rest has no repository. */
+    bool (*list_repos)(MbRest *rest, const char *owner, GPtrArray *repos, GError **error);
+
+    /* --- Rights --- */
+    /* Adds what only this forge tells of a plain token. @repo is the reply for the repository. */
+    void (*read_token)(MbForge *forge, const MbReply *repo, MbAccess *access);
+    MbCover (*read_cover)(MbForge *forge, const char *head);
+    const char *hidden_rights; /* what to tell if a person's right is forbidden to the bot; may be NULL */
     bool (*read_protection)(MbForge *forge, const char *branch, bool fresh, MbProtection *protection, GError **error);
+
+    /* --- Pull requests, checks and issues --- */
+    const char *base_filter; /* the parameter that limits a list to one base */
+    bool omits_commit_count; /* a pull request does not say how many commits it has */
+    GPtrArray *(*list_merged)(MbForge *forge, int64_t since, GError **error);
     GPtrArray *(*find_pulls)(MbForge *forge, const char *head, const char *base, GError **error);
     GPtrArray *(*find_labelled)(MbForge *forge, const char *base, const char *label, int64_t since, GError **error);
     GPtrArray *(*list_pull_messages)(MbForge *forge, const MbPull *pull, GError **error);
@@ -43,18 +77,24 @@ typedef struct {
     bool (*read_landing)(MbForge *forge, MbLanding *landing, GError **error);
     bool (*fast_forward_pull)(MbForge *forge, const MbPull *pull, MbFastForward move, MbAnswer *answer, GError **error);
     bool (*mark_merged)(MbForge *forge, const MbPull *pull, MbOid commit, bool *marked, GError **error);
+    const MbRunDialect *runs;
+
+    /* --- Releases --- */
+    bool takes_in_tags_late;       /* in the background, and then publishes any draft that it finds for the tag */
+    bool latest_is_last_published; /* and cannot be chosen */
+    bool nests_assets;             /* an asset's path is below its release's */
+    /* Returns the root for uploads, given the API's. NULL where they are one. */
+    char *(*find_upload_root)(const char *api);
 } MbForgeOperations;
 
 struct MbForge {
     MbForgeKind kind;
-    const MbForgeOperations *operations;
+    const MbForgeOperations *operations; /* the kind's */
+    char *site;
     MbRest *rest;   /* owned */
     MbCache *cache; /* borrowed */
     char *self;     /* the bot's login, once it has been asked for */
 };
-
-MbForge *mb_github_new(const char *site, const char *name, const char *token, MbCache *cache);
-MbForge *mb_gitea_new(const char *site, const char *name, const char *token, MbCache *cache);
 
 /* Return empty arrays that own their MbPulls and MbComments. */
 GPtrArray *mb_pulls_new(void);

@@ -144,7 +144,8 @@ MbPull *mb_common_read_pull(MbForge *forge, int64_t number, MbReply **source, GE
         pull->merge_commit = mb_oid_parse(mb_json_get_text(reply->json, "merge_commit_sha"));
     if (source)
         *source = g_steal_pointer(&reply);
-    else if (pull->state == MB_PULL_MERGED && forge->kind == MB_FORGE_GITEA && !count_commits(forge, pull, error))
+    else if (pull->state == MB_PULL_MERGED && forge->operations->omits_commit_count &&
+             !count_commits(forge, pull, error))
         return NULL;
     return g_steal_pointer(&pull);
 }
@@ -173,8 +174,7 @@ GPtrArray *mb_forge_list_open_pulls(MbForge *forge, GError **error)
 GPtrArray *mb_forge_list_open_pulls_into(MbForge *forge, const char *base, GError **error)
 {
     g_autofree char *name = mb_rest_escape(base);
-    g_autofree char *path =
-        g_strdup_printf("/pulls?state=open&%s=%s", forge->kind == MB_FORGE_GITEA ? "base_branch" : "base", name);
+    g_autofree char *path = g_strdup_printf("/pulls?state=open&%s=%s", forge->operations->base_filter, name);
     GPtrArray *pulls = list_pulls(forge, path, error);
     for (guint i = pulls ? pulls->len : 0; i > 0; i--) /* an older Gitea ignores the filter */
         if (!g_str_equal(((const MbPull *)pulls->pdata[i - 1])->base, base))

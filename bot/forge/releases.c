@@ -99,9 +99,8 @@ MbForgeRelease *mb_forge_draft_release(MbForge *forge, const char *tag, MbOid co
     g_autoptr(json_t) json =
         json_pack("{s:o, s:o, s:o, s:b, s:b}", "tag_name", mb_rest_text(tag), "name", mb_rest_text(tag), "body",
                   mb_rest_text(body), "draft", true, "prerelease", is_prerelease);
-    /* GitHub needs no commit for a tag that exists, and given one, wants the right to change its workflows. Gitea
-     * takes in a pushed tag in the background, and then publishes any draft that it finds for it. */
-    if (forge->kind == MB_FORGE_GITEA) {
+    /* GitHub needs no commit for a tag that exists, and given one, wants the right to change its workflows. */
+    if (forge->operations->takes_in_tags_late) {
         json_object_set_new(json, "target_commitish", json_string(commit.hex));
         mb_pause(TAG_PAUSE);
     }
@@ -139,7 +138,7 @@ bool mb_forge_publish_release(MbForge *forge, MbForgeRelease *release, MbPublica
     /* Without the tag's name, GitHub may give an edited draft a made-up one. */
     json_t *changes = json_pack("{s:o, s:o, s:b, s:b}", "tag_name", mb_rest_text(release->tag), "body",
                                 mb_rest_text(how.body), "draft", false, "prerelease", how.is_prerelease);
-    if (forge->kind == MB_FORGE_GITHUB)
+    if (!forge->operations->latest_is_last_published)
         json_object_set_new(changes, "make_latest", json_string(how.is_latest ? "true" : "false"));
     return edit(forge, release, changes, error);
 }
@@ -163,7 +162,7 @@ static bool restore(MbForge *forge, MbForgeRelease *release, GError **error)
 bool mb_forge_keep_latest(MbForge *forge, const char *tag, const char *newest, GError **error)
 {
     g_autoptr(MbForgeRelease) rightful = NULL;
-    if (forge->kind != MB_FORGE_GITEA || g_str_equal(tag, newest))
+    if (!forge->operations->latest_is_last_published || g_str_equal(tag, newest))
         return true;
     if (!mb_forge_find_release(forge, newest, false, &rightful, error) ||
         (rightful && !restore(forge, rightful, error)))

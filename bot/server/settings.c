@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "bot/forge/kind.h"
 #include "bot/sys/environment.h"
 #include "bot/sys/files.h"
 #include "rules/location.h"
@@ -150,9 +151,11 @@ static bool check_words(const Texts *texts, GStrv owners, GError **error)
             return mb_fail(error, MB_ERROR_CONFIG,
                            "MERGEBOT_OWNERS takes owners and repositories, as in acme,other/app; no URLs or wildcards");
     }
-    if (texts->forge && !says(texts->forge, "github") && !says(texts->forge, "gitea"))
-        return mb_fail(error, MB_ERROR_CONFIG, "MERGEBOT_FORGE is '%.40s'; a server needs github or gitea",
-                       texts->forge);
+    MbForgeKind kind = MB_FORGE_UNKNOWN;
+    if (!mb_forge_kind_parse(texts->forge, &kind, NULL) || kind == MB_FORGE_NONE) {
+        g_autofree char *names = mb_forge_kind_list(NULL);
+        return mb_fail(error, MB_ERROR_CONFIG, "MERGEBOT_FORGE is '%.40s'; a server needs %s", texts->forge, names);
+    }
     if (texts->log_format && !says(texts->log_format, "json") && !says(texts->log_format, "text"))
         return mb_fail(error, MB_ERROR_CONFIG, "MERGEBOT_LOG_FORMAT is '%.40s'; use json or text", texts->log_format);
     return true;

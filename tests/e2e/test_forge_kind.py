@@ -6,7 +6,7 @@ UNSET = {"MERGEBOT_FORGE": ""}
 
 
 def probes(github):
-    return [request for request in github.requests if request.path == "/api/v1/version"]
+    return [request for request in github.requests if request.path == "/api/v3/meta"]
 
 
 def test_a_site_is_asked_once_and_without_the_token(origin, github, hosted_bot):
