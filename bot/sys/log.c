@@ -28,7 +28,7 @@ static void free_fields(void *object)
 }
 
 static MbLogLevel least_level = MB_LOG_INFO;
-static Format line_format = FOR_PEOPLE;
+static _Atomic Format line_format = FOR_PEOPLE;              /* a server sets it once its listeners run */
 static GPrivate thread_fields = G_PRIVATE_INIT(free_fields); /* a JSON object */
 static _Thread_local gint64 next_progress;                   /* 0 between tasks */
 static _Thread_local bool bar_is_shown;
