@@ -107,10 +107,9 @@ static void fail_transfer(const MbHttp *http, CURLcode code, const Transfer *tra
 {
     const char *fault = *http->fault ? http->fault : curl_easy_strerror(code);
     if (transfer->headers_size > HEADERS_LIMIT)
-        mb_fail(error, MB_ERROR_NETWORK, "the reply's headers are larger than the limit of %d KiB",
-                HEADERS_LIMIT / 1024);
+        mb_fail(error, MB_ERROR_FORGE, "the reply's headers are larger than the limit of %d KiB", HEADERS_LIMIT / 1024);
     else if (code == CURLE_WRITE_ERROR)
-        mb_fail(error, MB_ERROR_NETWORK, "the reply is larger than the limit of %zu KiB", transfer->body_limit / 1024);
+        mb_fail(error, MB_ERROR_FORGE, "the reply is larger than the limit of %zu KiB", transfer->body_limit / 1024);
     else if (code == CURLE_PEER_FAILED_VERIFICATION)
         mb_fail(error, MB_ERROR_NETWORK, "%s; if a private authority signed it, set SSL_CERT_FILE", fault);
     else

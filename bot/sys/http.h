@@ -37,7 +37,8 @@ typedef struct {
 MbHttp *mb_http_new(void);
 void mb_http_free(MbHttp *http);
 
-/* Any status is a reply. Fails with MB_ERROR_NETWORK if none came whole within mb_network_timeout(). */
+/* Any status is a reply. Fails with MB_ERROR_NETWORK if none came whole within mb_network_timeout(), and with
+ * MB_ERROR_FORGE if it is too large, which asking again does not cure. */
 MbHttpReply *mb_http_send(MbHttp *http, const MbHttpRequest *request, GError **error);
 
 /* The same for a body too large to hold: it goes into @file, and may take longer as long as bytes keep coming. */

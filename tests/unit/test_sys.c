@@ -55,6 +55,7 @@ static void assert_reply_fails(const char *start, const char *expected)
     close(babbler.fd);
 
     assert_null(reply);
+    assert_int_equal(error->code, MB_ERROR_FORGE);
     assert_string_equal(error->message, expected);
 }
 
