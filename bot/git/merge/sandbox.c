@@ -20,9 +20,11 @@ enum {
 struct MbSandbox {
     MbRepo *real;
     MbOid target;
-    char *root;          /* holds git/ and work/; NULL until needed */
+    char *root; /* holds git/ and work/; NULL until needed */
+    bool is_on_disk;
     MbRepo own;          /* its handle is NULL until it is ready */
     GHashTable *visited; /* the paths of the attribute files that were looked for */
+    bool has_attributes; /* one of them was there */
 };
 
 MbSandbox *mb_sandbox_new(MbRepo *repo, MbOid target)
@@ -59,8 +61,9 @@ static bool put(const MbSandbox *sandbox, const char *path, const char *content,
     return true;
 }
 
-static bool lay_out(const MbSandbox *sandbox, GStrv borrowed, GError **error)
+static bool lay_out(const MbSandbox *sandbox, GError **error)
 {
+    g_auto(GStrv) borrowed = mb_repo_object_directories(sandbox->real);
     g_autoptr(GString) alternates = g_string_new(NULL);
     for (GStrv directory = borrowed; *directory; directory++) {
         g_autofree char *absolute = g_canonicalize_filename(*directory, NULL);
@@ -77,6 +80,14 @@ static bool lay_out(const MbSandbox *sandbox, GStrv borrowed, GError **error)
            put(sandbox, "git/objects/info/alternates", alternates->str, -1, error) &&
            put(sandbox, "git/shallow", shallow, -1, error) && put(sandbox, "git/refs/", NULL, 0, error) &&
            put(sandbox, "work/", NULL, 0, error);
+}
+
+static bool make_on_disk(MbSandbox *sandbox, GError **error)
+{
+    if (!sandbox->root && !(sandbox->root = mb_files_make_temporary_directory(error)))
+        return false;
+    sandbox->is_on_disk = sandbox->is_on_disk || lay_out(sandbox, error);
+    return sandbox->is_on_disk;
 }
 
 /* Not through the alternates file: libgit2 would then ignore the real repository's own relative alternates. */
@@ -98,12 +109,10 @@ MbRepo *mb_sandbox_get_repo(MbSandbox *sandbox, GError **error)
 {
     if (sandbox->own.git)
         return &sandbox->own;
-    if (!sandbox->root && !(sandbox->root = mb_files_make_temporary_directory(error)))
-        return NULL;
-    g_auto(GStrv) borrowed = mb_repo_object_directories(sandbox->real);
-    if (!lay_out(sandbox, borrowed, error))
+    if (!make_on_disk(sandbox, error))
         return NULL;
 
+    g_auto(GStrv) borrowed = mb_repo_object_directories(sandbox->real);
     g_autofree char *git_dir = g_build_filename(sandbox->root, "git", NULL);
     g_autofree char *config_path = g_build_filename(git_dir, "config", NULL);
     g_autofree char *work_tree = g_build_filename(sandbox->root, "work", NULL);
@@ -134,7 +143,9 @@ static bool copy_attribute_file(MbSandbox *sandbox, const char *path, GError **e
         return false;
     }
     g_autofree char *copy = g_strconcat("work/", path, NULL);
-    return put(sandbox, copy, g_bytes_get_data(content, NULL), (gssize)g_bytes_get_size(content), error);
+    sandbox->has_attributes = true;
+    return make_on_disk(sandbox, error) &&
+           put(sandbox, copy, g_bytes_get_data(content, NULL), (gssize)g_bytes_get_size(content), error);
 }
 
 /* Copies the attribute file of each directory from the top down to @path. */
@@ -153,8 +164,14 @@ static bool copy_attributes(MbSandbox *sandbox, const char *path, GError **error
 
 bool mb_sandbox_find_driver(MbSandbox *sandbox, const char *path, MbDriver *driver, GError **error)
 {
+    if (!copy_attributes(sandbox, path, error))
+        return false;
+    if (!sandbox->has_attributes) {
+        *driver = MB_DRIVER_TEXT;
+        return true;
+    }
     MbRepo *own = mb_sandbox_get_repo(sandbox, error);
-    if (!own || !copy_attributes(sandbox, path, error))
+    if (!own)
         return false;
     const char *value = NULL;
     if (git_attr_get(&value, own->git, GIT_ATTR_CHECK_NO_SYSTEM, path, "merge") < 0)
@@ -187,7 +204,7 @@ bool mb_sandbox_run_git(MbSandbox *sandbox, const char *const *arguments, MbProc
         "LC_ALL=C",
         NULL,
     };
-    if (!mb_sandbox_get_repo(sandbox, error))
+    if (!make_on_disk(sandbox, error))
         return false;
     g_autofree char *work_tree = g_build_filename(sandbox->root, "work", NULL);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
