@@ -63,13 +63,8 @@ static bool write_tree(MbRepo *repo, MbOid target, const MbChanges *changes, MbO
     g_autoptr(GPtrArray) edits = mb_files_new();
     for (guint i = 0; i < changes->list->len; i++) {
         const MbPathChange *change = changes->list->pdata[i];
-        if (mb_entry_equal(change->result, change->before))
-            continue;
-        /* libgit2 puts no submodule in a file's place, nor the reverse, unless that place is cleared first. */
-        if (change->before.mode != MB_MODE_ABSENT && change->result.mode != MB_MODE_ABSENT &&
-            !mb_entry_same_type(change->before, change->result))
-            mb_files_add(edits, change->path, (MbEntry){ 0 });
-        mb_files_add(edits, change->path, change->result);
+        if (!mb_entry_equal(change->result, change->before))
+            mb_files_add(edits, change->path, change->result);
     }
     return mb_tree_edit(repo, target, edits, tree, error);
 }

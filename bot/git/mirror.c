@@ -9,8 +9,8 @@
 #include <ftw.h>
 #include <glib/gstdio.h>
 
+#include "bot/git/directory.h"
 #include "bot/git/packs.h"
-#include "bot/git/private.h"
 #include "bot/sys/files.h"
 #include "bot/sys/lock.h"
 #include "bot/sys/log.h"
@@ -140,8 +140,8 @@ static bool check_tips(MbRepo *repo, GError **error)
         return mb_fail(error, MB_ERROR_GIT, "its HEAD is unreadable");
     g_autoptr(GPtrArray) branches = mb_repo_list_branches(repo, error);
     for (guint i = 0; branches && i < branches->len; i++) {
-        g_autoptr(git_tree) tree = mb_repo_lookup_tree(repo, ((const MbRef *)branches->pdata[i])->commit, error);
-        if (!tree)
+        g_auto(MbDirectory) top = { 0 };
+        if (!mb_directory_open(repo, ((const MbRef *)branches->pdata[i])->commit, &top, error))
             return false;
     }
     return branches != NULL;

@@ -25,12 +25,23 @@ static bool append_file(GString *text, git_diff *diff, size_t index, GError **er
     return true;
 }
 
+static git_tree *look_up_tree(MbRepo *repo, MbOid treeish, GError **error)
+{
+    git_oid id = mb_oid_to_git(treeish);
+    g_autoptr(git_object) object = NULL;
+    git_object *tree = NULL;
+    if (git_object_lookup(&object, repo->git, &id, GIT_OBJECT_ANY) < 0 ||
+        git_object_peel(&tree, object, GIT_OBJECT_TREE) < 0)
+        mb_fail_git(error, "cannot read the tree of %s", treeish.hex);
+    return (git_tree *)tree;
+}
+
 char *mb_patch_between(MbRepo *repo, MbOid before, MbOid after, const GPtrArray *paths, GError **error)
 {
     if (paths->len == 0) /* to libgit2, no path means all */
         return g_strdup("");
-    g_autoptr(git_tree) old_tree = mb_repo_lookup_tree(repo, before, error);
-    g_autoptr(git_tree) new_tree = old_tree ? mb_repo_lookup_tree(repo, after, error) : NULL;
+    g_autoptr(git_tree) old_tree = look_up_tree(repo, before, error);
+    g_autoptr(git_tree) new_tree = old_tree ? look_up_tree(repo, after, error) : NULL;
     if (!new_tree)
         return NULL;
 

@@ -13,7 +13,6 @@ struct MbRepo {
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_blob, git_blob_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_commit, git_commit_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_config, git_config_free)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_index, git_index_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_object, git_object_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_odb, git_odb_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_packbuilder, git_packbuilder_free)
@@ -24,7 +23,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_repository, git_repository_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_revwalk, git_revwalk_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_signature, git_signature_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_tree, git_tree_free)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_tree_entry, git_tree_entry_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_treebuilder, git_treebuilder_free)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(git_buf, git_buf_dispose)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(git_merge_file_result, git_merge_file_result_free)
@@ -38,7 +36,5 @@ bool mb_fail_git(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 MbOid mb_oid_from_git(const git_oid *id);
 git_oid mb_oid_to_git(MbOid id);
 
-MbEntry mb_entry_from_git(const git_tree_entry *entry);
-
-/* Looks up a tree, or a commit's tree. */
-git_tree *mb_repo_lookup_tree(MbRepo *repo, MbOid treeish, GError **error);
+/* On failure, follow it with mb_fail_git(). */
+bool mb_object_write(MbRepo *repo, git_object_t type, const void *data, size_t size, MbOid *id);

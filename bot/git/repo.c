@@ -42,6 +42,16 @@ git_oid mb_oid_to_git(MbOid id)
     return result;
 }
 
+bool mb_object_write(MbRepo *repo, git_object_t type, const void *data, size_t size, MbOid *id)
+{
+    g_autoptr(git_odb) odb = NULL;
+    git_oid written;
+    if (git_repository_odb(&odb, repo->git) < 0 || git_odb_write(&written, odb, size > 0 ? data : "", size, type) < 0)
+        return false;
+    *id = mb_oid_from_git(&written);
+    return true;
+}
+
 static MbRepo *wrap(git_repository *git)
 {
     MbRepo *repo = g_new0(MbRepo, 1);

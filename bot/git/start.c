@@ -5,6 +5,8 @@
 
 enum {
     OPEN_PACK_LIMIT = 128, /* past the descriptor limit, libgit2 reports objects as missing */
+    CACHED_TREE_LIMIT = 8 * 1024 * 1024,
+    CACHE_LIMIT = 64 * 1024 * 1024, /* of all open repositories together */
 };
 
 static bool is_starting;
@@ -32,4 +34,7 @@ void mb_git_init(void)
     /* Objects are hashed as they arrive. git does not hash them on every read either. */
     git_libgit2_opts(GIT_OPT_ENABLE_STRICT_HASH_VERIFICATION, 0);
     git_libgit2_opts(GIT_OPT_SET_MWINDOW_FILE_LIMIT, (size_t)OPEN_PACK_LIMIT);
+    /* By default, a directory of more than a hundred files is unpacked anew for each look at it. */
+    git_libgit2_opts(GIT_OPT_SET_CACHE_OBJECT_LIMIT, GIT_OBJECT_TREE, (size_t)CACHED_TREE_LIMIT);
+    git_libgit2_opts(GIT_OPT_SET_CACHE_MAX_SIZE, (ssize_t)CACHE_LIMIT);
 }

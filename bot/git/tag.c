@@ -31,13 +31,8 @@ bool mb_tag_write(MbRepo *repo, const MbTag *tag, const char *tagger, MbOid *id,
             return false;
         g_string_append(text, signature);
     }
-    g_autoptr(git_odb) odb = NULL;
-    git_oid written;
-    if (git_repository_odb(&odb, repo->git) < 0 ||
-        git_odb_write(&written, odb, text->str, text->len, GIT_OBJECT_TAG) < 0)
-        return mb_fail_git(error, "cannot write tag '%s'", tag->name);
-    *id = mb_oid_from_git(&written);
-    return true;
+    return mb_object_write(repo, GIT_OBJECT_TAG, text->str, text->len, id) ||
+           mb_fail_git(error, "cannot write tag '%s'", tag->name);
 }
 
 char *mb_tag_read_message(MbRepo *repo, const char *name)

@@ -1,134 +1,71 @@
-/* Reads and writes trees and the files in them. */
+/* Reads trees, and reads and writes the files in them. */
 #include "bot/git/tree.h"
 
-#include "bot/git/private.h"
+#include "bot/git/comparison.h"
 
-enum {
-    DEPTH_LIMIT = 1024
-};
-
-MbEntry mb_entry_from_git(const git_tree_entry *entry)
+static bool find_in_directory(MbRepo *repo, MbOid treeish, const char *name, size_t length, MbEntry *entry,
+                              GError **error)
 {
-    if (!entry)
-        return (MbEntry){ 0 };
-    return (MbEntry){ (MbMode)git_tree_entry_filemode(entry), mb_oid_from_git(git_tree_entry_id(entry)) };
-}
-
-git_tree *mb_repo_lookup_tree(MbRepo *repo, MbOid treeish, GError **error)
-{
-    git_oid id = mb_oid_to_git(treeish);
-    g_autoptr(git_object) object = NULL;
-    git_object *tree = NULL;
-    if (git_object_lookup(&object, repo->git, &id, GIT_OBJECT_ANY) < 0 ||
-        git_object_peel(&tree, object, GIT_OBJECT_TREE) < 0)
-        mb_fail_git(error, "cannot read the tree of %s", treeish.hex);
-    return (git_tree *)tree;
+    g_auto(MbDirectory) directory = { 0 };
+    if (!mb_directory_open(repo, treeish, &directory, error))
+        return false;
+    const MbItem *item = &directory.item;
+    while (item->mode != MB_MODE_ABSENT && (item->name_length != length || memcmp(item->name, name, length) != 0))
+        mb_directory_step(&directory);
+    *entry = mb_item_to_entry(*item);
+    return mb_directory_check(&directory, error);
 }
 
 bool mb_tree_find(MbRepo *repo, MbOid treeish, const char *path, MbEntry *entry, GError **error)
 {
-    g_autoptr(git_tree) tree = mb_repo_lookup_tree(repo, treeish, error);
-    if (!tree)
-        return false;
-    g_autoptr(git_tree_entry) found = NULL;
-    int rc = git_tree_entry_bypath(&found, tree, path);
-    if (rc < 0 && rc != GIT_ENOTFOUND)
-        return mb_fail_git(error, "cannot look for '%s' in %s", path, treeish.hex);
-    *entry = mb_entry_from_git(found);
+    MbEntry found = { MB_MODE_TREE, treeish };
+    const char *rest = path;
+    do {
+        size_t length = strcspn(rest, "/");
+        if (!find_in_directory(repo, found.id, rest, length, &found, error))
+            return false;
+        rest += length;
+    } while (found.mode == MB_MODE_TREE && *rest && *++rest);
+    *entry = *rest ? (MbEntry){ 0 } : found;
     return true;
 }
 
 GPtrArray *mb_tree_list(MbRepo *repo, MbOid treeish, GError **error)
 {
-    g_autoptr(git_tree) tree = mb_repo_lookup_tree(repo, treeish, error);
-    if (!tree)
+    g_auto(MbDirectory) directory = { 0 };
+    if (!mb_directory_open(repo, treeish, &directory, error))
         return NULL;
-    GPtrArray *files = mb_files_new();
-    for (size_t i = 0; i < git_tree_entrycount(tree); i++) {
-        const git_tree_entry *entry = git_tree_entry_byindex(tree, i);
-        mb_files_add(files, git_tree_entry_name(entry), mb_entry_from_git(entry));
-    }
-    return files;
+    g_autoptr(GPtrArray) files = mb_files_new();
+    for (; directory.item.mode != MB_MODE_ABSENT; mb_directory_step(&directory))
+        mb_files_add(files, directory.item.name, mb_item_to_entry(directory.item));
+    return mb_directory_check(&directory, error) ? g_steal_pointer(&files) : NULL;
 }
 
-static const git_tree_entry *entry_at(const git_tree *tree, size_t index)
-{
-    return tree ? git_tree_entry_byindex(tree, index) : NULL;
-}
-
-/* Either tree may be none. git_diff_tree_to_tree would visit every path of both. */
-static bool diff_directory(MbRepo *repo, const char *prefix, int depth, MbOid before, MbOid after, GPtrArray *files,
+/* Either tree may be none. */
+static bool diff_directory(MbRepo *repo, const char *prefix, MbOid before, MbOid after, GPtrArray *files,
                            GError **error)
 {
-    if (depth > DEPTH_LIMIT)
-        return mb_fail(error, MB_ERROR_GIT, "directories nest more than %d deep at '%.100s'", DEPTH_LIMIT, prefix);
-    g_autoptr(git_tree) old_tree = NULL;
-    g_autoptr(git_tree) new_tree = NULL;
-    if ((mb_oid_is_set(before) && !(old_tree = mb_repo_lookup_tree(repo, before, error))) ||
-        (mb_oid_is_set(after) && !(new_tree = mb_repo_lookup_tree(repo, after, error))))
+    g_auto(MbComparison) comparison = { .count = 2 };
+    if (!mb_comparison_open(repo, (const MbOid[]){ before, after }, &comparison, error))
         return false;
-
-    for (size_t i = 0, j = 0; entry_at(old_tree, i) || entry_at(new_tree, j);) {
-        const git_tree_entry *a = entry_at(old_tree, i);
-        const git_tree_entry *b = entry_at(new_tree, j);
-        int order = !a ? 1 : !b ? -1 : git_tree_entry_cmp(a, b);
-        i += order <= 0;
-        j += order >= 0;
-        if (order == 0 && git_oid_equal(git_tree_entry_id(a), git_tree_entry_id(b)) &&
-            git_tree_entry_filemode(a) == git_tree_entry_filemode(b))
-            continue;
-
-        MbEntry was = mb_entry_from_git(order <= 0 ? a : NULL);
-        MbEntry now = mb_entry_from_git(order >= 0 ? b : NULL);
-        bool is_directory = was.mode == MB_MODE_TREE || now.mode == MB_MODE_TREE;
-        g_autofree char *path =
-            g_strconcat(prefix, git_tree_entry_name(order <= 0 ? a : b), is_directory ? "/" : "", NULL);
-        if (!is_directory)
+    for (const MbItem *item; (item = mb_comparison_next(&comparison));) {
+        MbEntry was = mb_item_to_entry(comparison.items[0]);
+        MbEntry now = mb_item_to_entry(comparison.items[1]);
+        g_autofree char *path = g_strconcat(prefix, item->name, item->mode == MB_MODE_TREE ? "/" : "", NULL);
+        if (item->mode != MB_MODE_TREE)
             mb_files_add(files, path, now);
-        else if (!diff_directory(repo, path, depth + 1, was.id, now.id, files, error))
+        else if (!diff_directory(repo, path, was.id, now.id, files, error))
             return false;
     }
-    return true;
+    return mb_comparison_check(&comparison, error);
 }
 
 GPtrArray *mb_tree_diff(MbRepo *repo, MbOid before, MbOid after, GError **error)
 {
     g_autoptr(GPtrArray) files = mb_files_new();
-    return diff_directory(repo, "", 0, before, after, files, error) ? g_steal_pointer(&files) : NULL;
-}
-
-static bool apply_edits(MbRepo *repo, MbOid *tree, const GPtrArray *edits, git_tree_update_t action, GError **error)
-{
-    g_autoptr(git_tree) baseline = mb_repo_lookup_tree(repo, *tree, error);
-    if (!baseline)
-        return false;
-    g_autoptr(GArray) updates = g_array_new(false, false, sizeof(git_tree_update));
-    for (guint i = 0; i < edits->len; i++) {
-        const MbFile *file = edits->pdata[i];
-        git_tree_update update = { action, mb_oid_to_git(file->entry.id), (git_filemode_t)file->entry.mode,
-                                   file->path };
-        g_autoptr(git_tree_entry) present = NULL;
-        bool removes = action == GIT_TREE_UPDATE_REMOVE;
-        if ((file->entry.mode == MB_MODE_ABSENT) == removes &&
-            (!removes || git_tree_entry_bypath(&present, baseline, file->path) != GIT_ENOTFOUND))
-            g_array_append_val(updates, update);
-    }
-    git_oid id = *git_tree_id(baseline);
-    if (updates->len > 0 &&
-        git_tree_create_updated(&id, repo->git, baseline, updates->len, (git_tree_update *)updates->data) < 0)
-        return mb_fail_git(error, "cannot write a tree");
-    *tree = mb_oid_from_git(&id);
-    return true;
-}
-
-bool mb_tree_edit(MbRepo *repo, MbOid treeish, const GPtrArray *edits, MbOid *tree, GError **error)
-{
-    /* In one call, libgit2 fails where a file becomes a directory or the reverse. */
-    if (!apply_edits(repo, &treeish, edits, GIT_TREE_UPDATE_REMOVE, error) ||
-        !apply_edits(repo, &treeish, edits, GIT_TREE_UPDATE_UPSERT, error))
-        return false;
-    *tree = treeish;
-    return true;
+    bool is_listed = mb_comparison_check_extent(repo, (const MbOid[]){ before, after }, 2, error) &&
+                     diff_directory(repo, "", before, after, files, error);
+    return is_listed ? g_steal_pointer(&files) : NULL;
 }
 
 GBytes *mb_blob_read(MbRepo *repo, MbOid blob, size_t limit, GError **error)
@@ -174,9 +111,6 @@ char *mb_text_file_find(MbRepo *repo, MbOid treeish, const char *path, size_t li
 
 bool mb_text_file_write(MbRepo *repo, const char *text, MbOid *blob, GError **error)
 {
-    git_oid id;
-    if (git_blob_create_from_buffer(&id, repo->git, text, strlen(text)) < 0)
-        return mb_fail_git(error, "cannot write a file");
-    *blob = mb_oid_from_git(&id);
-    return true;
+    return mb_object_write(repo, GIT_OBJECT_BLOB, text, strlen(text), blob) ||
+           mb_fail_git(error, "cannot write a file");
 }

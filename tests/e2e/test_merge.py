@@ -190,6 +190,58 @@ def test_blobs_that_the_merge_does_not_touch_may_be_missing(repo, bot, env):
     assert_lands(repo, bot, env, tree)
 
 
+def raw_tree(repo, *entries):
+    """Writes a tree of (mode, name, id) just as given, valid or not."""
+    content = b"".join(f"{mode} {name}\0".encode() + bytes.fromhex(oid) for mode, name, oid in entries)
+    return repo.git("hash-object", "-w", "-t", "tree", "--literally", "--stdin", stdin=content)
+
+
+def commit_tree(repo, branch, tree):
+    repo.branch(branch, repo.git("commit-tree", tree, "-p", branch, "-m", "Change the tree"))
+
+
+def test_old_modes_are_written_as_git_writes_them(repo, bot):
+    diverge(repo, {"d/f": F, "g": G}, {}, {"new": "new\n"})
+    commit_tree(repo, TARGET, raw_tree(repo, ("040000", "d", repo.tip(f"{TARGET}:d")),
+                                       ("100664", "g", repo.tip(f"{TARGET}:g")),
+                                       ("100644", "h", repo.tip(f"{TARGET}:d/f"))))
+    assert_lands(repo, bot, NO_GIT)
+
+
+@pytest.mark.parametrize("branch, entries, words", [
+    (TARGET, [("100644", "z"), ("100644", "f")], "out of order"),
+    (SOURCE, [("100644", "f"), ("100644", "g"), ("100644", "g")], "twice"),
+    (SOURCE, [("100644", ".GIT"), ("100644", "f")], "invalid name"),
+    (SOURCE, [("100644", "a/b"), ("100644", "f")], "invalid path"),
+    (SOURCE, [("100644", "f"), ("1x0644", "g")], "damaged"),
+])
+def test_a_tree_that_is_not_valid_lands_nothing(repo, bot, branch, entries, words):
+    diverge(repo, {"f": F}, {"t": "t\n"}, {"s": "s\n"})
+    commit_tree(repo, branch, raw_tree(repo, *((*entry, repo.tip(f"{branch}:f")) for entry in entries)))
+    before = repo.tip(TARGET)
+
+    run = forward(bot, NO_GIT)
+
+    assert run.code == 3 and words in run.stdout + run.stderr
+    assert repo.tip(TARGET) == before
+
+
+def test_directories_that_nest_too_deep_are_refused(repo, bot):
+    diverge(repo, {"f": F}, {"t": "t\n"}, {"d/" * 1025 + "f": F})
+    run = forward(bot)
+    assert run.code == 2 and "nest more than 1024" in run.result["reason"]
+
+
+def test_a_few_trees_that_hold_billions_of_paths_are_refused(repo, bot):
+    diverge(repo, {"f": F}, {"t": "t\n"}, {"s": "s\n"})
+    mode, oid = "100644", repo.tip(f"{SOURCE}:f")
+    for _ in range(4):
+        mode, oid = "40000", raw_tree(repo, *((mode, str(name), oid) for name in range(1000, 2000)))
+    commit_tree(repo, SOURCE, oid)
+    run = forward(bot)
+    assert run.code == 2 and "more than 2000000 paths" in run.result["reason"]
+
+
 def test_a_shallow_repository_merges(repo, bot):
     root = repo.commit(SOURCE, {"old": "old\n"})
     repo.commit(SOURCE, {"older": "old\n"})

@@ -1,12 +1,11 @@
 /* Walks three trees in step. git_merge_trees would load every path of all three. */
 #include "bot/git/merge/changes.h"
 
-#include "bot/git/private.h"
+#include "bot/git/comparison.h"
 
 enum {
     BASE = MB_SIDES, /* in arrays of three, the base follows the sides */
     TREES,
-    DEPTH_LIMIT = 1024,
 };
 
 static void change_free(void *data)
@@ -57,89 +56,46 @@ void mb_change_clash(MbPathChange *change, MbClashKind kind, const char *reason)
     change->result = change->sides[MB_SIDE_TARGET];
 }
 
-typedef struct {
-    git_tree *trees[TREES]; /* NULL where the directory does not exist */
-    size_t next[TREES];
-} Cursor;
-
-static void cursor_clear(Cursor *cursor)
-{
-    for (int i = 0; i < TREES; i++)
-        git_tree_free(cursor->trees[i]);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Cursor, cursor_clear)
-
-/* Steps over the next name, and stores each tree's entry for it or NULL. Returns one of those; NULL at the end. */
-static const git_tree_entry *cursor_step(Cursor *cursor, const git_tree_entry *entries[TREES])
-{
-    const git_tree_entry *first = NULL;
-    for (int i = 0; i < TREES; i++) {
-        entries[i] = cursor->trees[i] ? git_tree_entry_byindex(cursor->trees[i], cursor->next[i]) : NULL;
-        if (entries[i] && (!first || git_tree_entry_cmp(entries[i], first) < 0))
-            first = entries[i];
-    }
-    for (int i = 0; i < TREES; i++) {
-        if (entries[i] && (entries[i] == first || git_tree_entry_cmp(entries[i], first) == 0))
-            cursor->next[i]++;
-        else
-            entries[i] = NULL;
-    }
-    return first;
-}
-
-static bool same_entry(const git_tree_entry *a, const git_tree_entry *b)
-{
-    return a && b && git_oid_equal(git_tree_entry_id(a), git_tree_entry_id(b)) &&
-           git_tree_entry_filemode_raw(a) == git_tree_entry_filemode_raw(b);
-}
-
-static bool add_file(MbChanges *changes, const char *path, const git_tree_entry *entries[TREES], GError **error)
+static bool add_file(MbChanges *changes, const char *path, const MbItem items[TREES], GError **error)
 {
     if (g_hash_table_contains(changes->by_path, path))
         return mb_fail(error, MB_ERROR_GIT, "a tree lists '%s' twice or out of order; check it with git fsck", path);
     MbPathChange *change = mb_changes_get(changes, path);
-    change->base = mb_entry_from_git(entries[BASE]);
+    change->base = mb_item_to_entry(items[BASE]);
     for (MbSide side = 0; side < MB_SIDES; side++)
-        change->sides[side] = mb_entry_from_git(entries[side]);
+        change->sides[side] = mb_item_to_entry(items[side]);
     change->before = change->sides[MB_SIDE_TARGET];
     return true;
 }
 
 /* @directory is "" for the top, and otherwise ends in a slash. */
-static bool walk(MbRepo *repo, MbChanges *changes, const char *directory, int depth, const MbOid ids[TREES],
-                 GError **error)
+static bool walk(MbRepo *repo, MbChanges *changes, const char *directory, const MbOid ids[TREES], GError **error)
 {
-    if (depth > DEPTH_LIMIT)
-        return mb_fail(error, MB_ERROR_GIT, "directories nest more than %d deep at '%.100s'", DEPTH_LIMIT, directory);
-    g_auto(Cursor) cursor = { 0 };
-    for (int i = 0; i < TREES; i++) {
-        if (mb_oid_is_set(ids[i]) && !(cursor.trees[i] = mb_repo_lookup_tree(repo, ids[i], error)))
-            return false;
-        if (depth > 0 && cursor.trees[i] && git_tree_entrycount(cursor.trees[i]) == 0)
+    g_auto(MbComparison) comparison = { .count = TREES };
+    if (!mb_comparison_open(repo, ids, &comparison, error))
+        return false;
+    for (int i = 0; i < TREES; i++)
+        if (*directory && mb_oid_is_set(ids[i]) && comparison.directories[i].item.mode == MB_MODE_ABSENT)
             mb_changes_note_risk(changes, "'%s' is a directory with nothing in it", directory);
-    }
     for (MbSide side = 0; side < MB_SIDES; side++)
-        if (cursor.trees[BASE] && !cursor.trees[side])
+        if (mb_oid_is_set(ids[BASE]) && !mb_oid_is_set(ids[side]))
             g_hash_table_add(changes->vanished[side], g_strndup(directory, strlen(directory) - 1));
 
-    const git_tree_entry *entries[TREES];
-    for (const git_tree_entry *entry; (entry = cursor_step(&cursor, entries));) {
-        if (same_entry(entries[BASE], entries[MB_SIDE_TARGET]) && same_entry(entries[BASE], entries[MB_SIDE_SOURCE]))
-            continue;
-        const char *name = git_tree_entry_name(entry);
-        bool is_directory = git_tree_entry_type(entry) == GIT_OBJECT_TREE;
+    for (const MbItem *item; (item = mb_comparison_next(&comparison));) {
+        const char *name = item->name;
+        bool is_directory = item->mode == MB_MODE_TREE;
         g_autofree char *path = g_strconcat(directory, name, is_directory ? "/" : "", NULL);
         if (strchr(name, '/') || g_str_equal(name, ".") || g_str_equal(name, ".."))
             return mb_fail(error, MB_ERROR_GIT, "a tree holds the invalid path '%s'; check it with git fsck", path);
 
         MbOid children[TREES];
         for (int i = 0; i < TREES; i++)
-            children[i] = mb_entry_from_git(entries[i]).id;
-        if (is_directory ? !walk(repo, changes, path, depth + 1, children, error)
-                         : !add_file(changes, path, entries, error))
+            children[i] = mb_item_to_entry(comparison.items[i]).id;
+        if (is_directory ? !walk(repo, changes, path, children, error)
+                         : !add_file(changes, path, comparison.items, error))
             return false;
     }
-    return true;
+    return mb_comparison_check(&comparison, error);
 }
 
 MbChanges *mb_changes_collect(MbRepo *repo, MbOid base, MbOid target, MbOid source, GError **error)
@@ -150,5 +106,6 @@ MbChanges *mb_changes_collect(MbRepo *repo, MbOid base, MbOid target, MbOid sour
     for (MbSide side = 0; side < MB_SIDES; side++)
         changes->vanished[side] = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     const MbOid ids[TREES] = { [MB_SIDE_TARGET] = target, [MB_SIDE_SOURCE] = source, [BASE] = base };
-    return walk(repo, changes, "", 0, ids, error) ? g_steal_pointer(&changes) : NULL;
+    bool is_listed = mb_comparison_check_extent(repo, ids, TREES, error) && walk(repo, changes, "", ids, error);
+    return is_listed ? g_steal_pointer(&changes) : NULL;
 }

@@ -81,12 +81,8 @@ static GBytes *merge_texts(const Texts *texts, uint32_t algorithm, bool *clean, 
 
 static bool write_blob(MbRepo *repo, GBytes *content, MbOid *id, GError **error)
 {
-    git_oid written;
-    if (git_blob_create_from_buffer(&written, repo->git, g_bytes_get_data(content, NULL), g_bytes_get_size(content)) <
-        0)
-        return mb_fail_git(error, "cannot write a merged file");
-    *id = mb_oid_from_git(&written);
-    return true;
+    return mb_object_write(repo, GIT_OBJECT_BLOB, g_bytes_get_data(content, NULL), g_bytes_get_size(content), id) ||
+           mb_fail_git(error, "cannot write a merged file");
 }
 
 static MbMode merge_modes(const MbPathChange *change)
