@@ -15,7 +15,7 @@ int main(int argc, char **argv)
     g_autoptr(MbRepo) repo = mb_repo_open(argv[1], &error);
     MbOid target = { 0 };
     MbOid source = { 0 };
-    bool ready = repo && mb_repo_use_scratch(repo, &error) && mb_repo_branch_tip(repo, argv[2], &target, &error) &&
+    bool ready = repo && mb_repo_branch_tip(repo, argv[2], &target, &error) &&
                  mb_repo_branch_tip(repo, argv[3], &source, &error);
 
     gint64 start = g_get_monotonic_time();
