@@ -7,6 +7,7 @@
 
 #include "bot/git/private.h"
 #include "bot/git/tree.h"
+#include "bot/sys/environment.h"
 #include "bot/sys/files.h"
 
 enum {
@@ -185,14 +186,6 @@ bool mb_sandbox_find_driver(MbSandbox *sandbox, const char *path, MbDriver *driv
     return true;
 }
 
-static int git_seconds(void)
-{
-    const char *setting = g_getenv("MERGEBOT_MERGE_TIMEOUT");
-    gint64 seconds = 0;
-    return setting && g_ascii_string_to_signed(setting, 10, 1, G_MAXINT, &seconds, NULL) ? (int)seconds
-                                                                                         : DEFAULT_GIT_SECONDS;
-}
-
 bool mb_sandbox_run_git(MbSandbox *sandbox, const char *const *arguments, MbProcess *process, GError **error)
 {
     static const char *const environment[] = {
@@ -211,5 +204,6 @@ bool mb_sandbox_run_git(MbSandbox *sandbox, const char *const *arguments, MbProc
     g_strv_builder_add_many(builder, "git", "-C", work_tree, NULL);
     g_strv_builder_addv(builder, (const char **)arguments);
     g_auto(GStrv) argv = g_strv_builder_end(builder);
-    return mb_process_run((const char *const *)argv, environment, git_seconds(), process, error);
+    int seconds = (int)mb_environment_get_number("MERGEBOT_MERGE_TIMEOUT", 1, G_MAXINT, DEFAULT_GIT_SECONDS);
+    return mb_process_run((const char *const *)argv, environment, seconds, process, error);
 }
