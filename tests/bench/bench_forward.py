@@ -14,9 +14,9 @@ import tempfile
 from dataclasses import dataclass, fields
 from pathlib import Path
 
-from git_server import serving
-from projects import Shape, borrow, generate, refs_of
-from side_by_side import alternate, compare, milliseconds
+from bench.git_server import serving
+from bench.projects import Shape, borrow, generate, refs_of
+from bench.side_by_side import alternate, compare, milliseconds
 from support.bot import Bot
 from support.repo import Repo
 

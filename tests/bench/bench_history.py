@@ -15,9 +15,9 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from git_server import serving
-from projects import Shape, borrow, branch_name, generate, refs_of
-from side_by_side import Measure, alternate, compare
+from bench.git_server import serving
+from bench.projects import Shape, borrow, branch_name, generate, refs_of
+from bench.side_by_side import Measure, alternate, compare
 from support.bot import Bot
 
 RUNS = 3
@@ -35,7 +35,7 @@ def cpu_milliseconds(bot: Bot, *args: str) -> float:
     with subprocess.Popen([bot.binary, "--quiet", *args], env=bot.env, stdout=subprocess.DEVNULL) as run:
         _, status, usage = os.wait4(run.pid, 0)
     assert status == 0, args
-    return (usage.ru_utime + usage.ru_stime) * 1000
+    return float(usage.ru_utime + usage.ru_stime) * 1000
 
 
 @contextmanager

@@ -11,8 +11,8 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from projects import borrow, cached, fast_import, refs_of
-from side_by_side import alternate, compare, milliseconds
+from bench.projects import borrow, cached, fast_import, refs_of
+from bench.side_by_side import alternate, compare, milliseconds
 from support.repo import Repo
 
 RUNS = 9

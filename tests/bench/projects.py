@@ -122,7 +122,8 @@ def generate(build: Path, shape: Shape) -> Repo:
         repo.git("symbolic-ref", "HEAD", f"refs/heads/{branch_name(shape.branches - 1)}")
         repo.git("repack", "-adbq")  # with a bitmap, as a forge keeps it
 
-    return cached(build, "project", repr(shape) + "".join(map(inspect.getsource, (plan_edits, blobs, history))), fill)
+    code = inspect.getsource(plan_edits) + inspect.getsource(blobs) + inspect.getsource(history)
+    return cached(build, "project", repr(shape) + code, fill)
 
 
 def refs_of(repo: Repo) -> dict[str, str]:
