@@ -116,7 +116,7 @@ static bool configure(MbInvocation *invocation, const MbProject *project, const 
     g_autofree char *work_tree = mb_invocation_find_work_tree(invocation);
     const char *committed = project->config->file;
     const char *existing = committed || !work_tree ? committed : mb_init_find_config(work_tree);
-    const char *path = existing ? existing : mb_init_choose_path(mb_invocation_find_forge_kind(invocation));
+    const char *path = existing ? existing : mb_invocation_find_forge_kind(invocation)->config_path;
     g_autofree char *text = existing ? NULL : mb_init_draft(chain);
     bool writes = text && work_tree && !invocation->dry_run;
     if (writes && !mb_init_write(work_tree, path, text, error))

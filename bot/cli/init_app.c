@@ -42,7 +42,7 @@ static char *read_site(GError **error)
     if (!mb_forge_kind_parse(mb_environment_get("MERGEBOT_FORGE", NULL), &kind, error) ||
         !mb_forge_kind_find(site, &kind, error))
         return NULL;
-    if (kind == MB_FORGE_GITHUB)
+    if (kind->has_apps)
         return g_steal_pointer(&site);
     mb_fail(error, MB_ERROR_CONFIG, "only GitHub has Apps; elsewhere, give the server a token in MERGEBOT_TOKEN_FILE");
     return NULL;

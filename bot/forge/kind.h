@@ -21,10 +21,6 @@ extern const MbForgeTraits mb_no_forge;
 #define MB_FORGE_NONE (&mb_no_forge) /* treat it as plain git */
 #define MB_FORGE_UNKNOWN NULL
 
-extern const MbForgeTraits mb_github, mb_gitea;
-#define MB_FORGE_GITHUB (&mb_github)
-#define MB_FORGE_GITEA (&mb_gitea)
-
 /* Returns the forges' names for a message: "github or gitea", with @extra as the last unless it is NULL. */
 char *mb_forge_kind_list(const char *extra);
 

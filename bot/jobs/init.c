@@ -8,13 +8,6 @@
 
 #include "rules/text.h"
 
-const char *mb_init_choose_path(MbForgeKind kind)
-{
-    return kind == MB_FORGE_GITHUB  ? ".github/mergebot.yml"
-           : kind == MB_FORGE_GITEA ? ".gitea/mergebot.yml"
-                                    : "mergebot.yml";
-}
-
 const char *mb_init_find_config(const char *work_tree)
 {
     for (const char *const *name = mb_project_config_paths; *name; name++) {

@@ -4,9 +4,6 @@
 #include "bot/jobs/project.h"
 #include "rules/chain/chain.h"
 
-/* Lends the path at which a repository on that @kind of forge keeps its configuration. */
-const char *mb_init_choose_path(MbForgeKind kind);
-
 /* Lends the path of the configuration that @work_tree has, or NULL. A dangling link counts. */
 const char *mb_init_find_config(const char *work_tree);
 

@@ -1,6 +1,5 @@
 /* Checks one repository: the way to it, its chain, and what its forge allows. */
 #include "bot/forge/access.h"
-#include "bot/forge/own_branches.h"
 #include "bot/git/tree.h"
 #include "bot/jobs/change/flow.h"
 #include "bot/jobs/doctor/private.h"
@@ -38,8 +37,8 @@ static bool sign_in(const MbSetup *setup, const char *name, MbPlace *place, GErr
     MbForgeKind kind = setup->kind;
     if (!setup->app_id && !mb_forge_kind_find(setup->site, &kind, error))
         return false;
-    const MbAccountSettings settings = { setup->site, kind == MB_FORGE_GITEA ? "gitea" : "github", setup->token,
-                                         setup->app_id, setup->app_key };
+    const MbAccountSettings settings = { setup->site, setup->app_id ? NULL : kind->name, setup->token, setup->app_id,
+                                         setup->app_key };
     MbAccount *account = mb_account_new(&settings, error);
     MbPlace found = { 0 };
     bool is_ours = false;
@@ -123,7 +122,7 @@ static void check_hop(MbProject *project, const MbChain *chain, const MbAccess *
         return;
     }
     g_autofree char *head = mb_head_of_hop(MB_FORWARD_PREFIX, source, target->name);
-    mb_hop_judge_head(head, mb_own_branches_read(project->forge, access->is_gitea, head), findings);
+    mb_hop_judge_head(head, mb_access_read_cover(project->forge, head), findings);
 
     MbBypass bypass = project->config->forward.bypass;
     g_auto(MbProtection) into = { 0 };

@@ -56,8 +56,7 @@ static GPtrArray *list_changes(MbRepo *repo, MbOid base, MbOid head, GError **er
 static bool read_owners(const MbLook *look, MbOid base, MbOwners **owners, GError **error)
 {
     MbRepo *repo = look->project->repo;
-    MbOwnersDialect dialect =
-        mb_forge_get_kind(look->project->forge) == MB_FORGE_GITEA ? MB_OWNERS_GITEA : MB_OWNERS_GITHUB;
+    MbOwnersDialect dialect = mb_forge_get_kind(look->project->forge)->owners;
     for (const char *const *place = mb_owners_get_places(dialect); *place; place++) {
         MbEntry entry = { 0 };
         if (!mb_tree_find(repo, base, *place, &entry, error))
@@ -135,7 +134,7 @@ static bool weigh_reviews(MbLook *look, MbOid base, const MbProtection *rules, G
 static bool add_workflows(const MbLook *look, GHashTable *checks, GError **error)
 {
     MbForge *forge = look->project->forge;
-    if (mb_forge_get_kind(forge) == MB_FORGE_GITEA || mb_ci_sum(checks, NULL) != MB_CI_GREEN)
+    if (!mb_forge_get_kind(forge)->checks_lag_behind_runs || mb_ci_sum(checks, NULL) != MB_CI_GREEN)
         return true;
     g_autoptr(GPtrArray) runs = mb_forge_list_runs(forge, look->pull->head_commit, error);
     for (guint i = 0; runs && i < runs->len; i++) {

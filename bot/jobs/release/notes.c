@@ -144,7 +144,7 @@ static bool read_pulls(MbForge *forge, MbNotesSources *sources, GError **error)
 static MbNotesLinks describe_links(const MbForge *forge)
 {
     g_autofree char *home = mb_forge_describe_home(forge);
-    return (MbNotesLinks){ g_strconcat(home, mb_forge_get_kind(forge) == MB_FORGE_GITEA ? "/pulls/" : "/pull/", NULL),
+    return (MbNotesLinks){ g_strconcat(home, mb_forge_get_kind(forge)->pull_path, NULL),
                            g_strconcat(home, "/commit/", NULL) };
 }
 
