@@ -150,9 +150,11 @@ static bool check_tips(MbRepo *repo, GError **error)
 static MbRepo *open_existing(const MbMirror *mirror, GError **error)
 {
     remove_leftovers(mirror);
-    if (g_file_test(mirror->distrust, G_FILE_TEST_EXISTS) || mb_packs_need_rewriting(mirror->path)) {
+    bool is_suspect = g_file_test(mirror->distrust, G_FILE_TEST_EXISTS) || mb_packs_are_torn(mirror->path);
+    if (is_suspect || mb_packs_are_many(mirror->path)) {
         mb_log(MB_LOG_DEBUG, "repacking the mirror at '%s'", mirror->path);
-        if (!make_work_directory(mirror, error) || !mb_packs_rewrite(mirror->path, mirror->work, error))
+        if (!make_work_directory(mirror, error) || !(is_suspect ? mb_packs_rewrite(mirror->path, mirror->work, error)
+                                                                : mb_packs_join(mirror->path, mirror->work, error)))
             return NULL;
         mb_files_remove_tree(mirror->work);
         g_unlink(mirror->distrust);

@@ -374,6 +374,20 @@ class TestMirror:
         assert len(list(mirror.path.glob("objects/pack/*.pack"))) < 10
         mirror.git("fsck", "--strict")
 
+    def test_a_large_pack_stays_when_the_small_ones_are_joined(self, bot, repo, mirror):
+        repo.commit(OLD, {"big": random.Random(1).randbytes(600_000)})
+        assert_merged_once(forward(bot, repo.path), repo)
+        large = max(mirror.path.glob("objects/pack/*.pack"), key=lambda path: path.stat().st_size)
+        blobs = "".join(f"blob\ndata <<.\n{number}\n.\ncheckpoint\n" for number in range(41))
+        mirror.git("-c", "fastimport.unpackLimit=0", "fast-import", "--quiet", stdin=blobs.encode())
+
+        run = forward(bot, repo.path)
+
+        assert run.statuses == ["up-to-date"] and "rebuilding" not in run.stderr
+        assert large.exists() and len(list(mirror.path.glob("objects/pack/*.pack"))) == 2
+        assert not list(mirror.path.glob("objects/??"))
+        mirror.git("fsck", "--strict")
+
     def test_what_a_killed_run_left_is_cleared(self, bot, repo, mirror):
         repo.commit(OLD, {"more.txt": "more\n"})
         leftovers = [mirror.path / name for name in
