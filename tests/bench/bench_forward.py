@@ -78,6 +78,7 @@ def measure_local(bot: Bot, project: Repo, forwards: list[Forward]) -> bool:
 def measure_remote(bot: Bot, project: Repo, forward: Forward) -> bool:
     """Before each run, a fix is pushed to the source."""
     remote = borrow(bot.home / "remote.git", project, forward.target, refs_of(project) | forward.refs)
+    remote.git("config", "receive.hideRefs", "refs/pull")  # nobody may push to these on a forge
 
     def push_fix() -> None:
         remote.commit(forward.source, {"benchmark.txt": f"after {remote.tip(forward.source)}\n"})

@@ -27,6 +27,7 @@ def serving(repo: Repo) -> Iterator[str]:
         return Reply(int(headers.pop("Status", "200")[:3]), content, headers)
 
     repo.git("config", "receive.autoGc", "false")
+    repo.git("config", "core.alternateRefsCommand", "true")  # or it would list the refs of its objects' lender too
     server = Server(serve, time.time)
     try:
         yield f"{server.url}/{repo.path.name}"
