@@ -352,6 +352,9 @@ char *mb_changelog_merge(const char *path, MbTexts texts, GPtrArray *hunks)
     g_auto(MbChangelog) target = mb_changelog_read(texts.target);
     g_auto(MbChangelog) source = mb_changelog_read(texts.source);
     const MbSpan sides[] = { mb_span_of(target.lines), mb_span_of(source.lines) };
+    if (!mb_outline_is_readable(mb_span_of(base.lines)) || !mb_outline_is_readable(sides[0]) ||
+        !mb_outline_is_readable(sides[1]))
+        return NULL;
     const MbHeadingStyle style = mb_outline_find_style(sides, G_N_ELEMENTS(sides));
     if (!style || !g_str_equal(target.line_end, source.line_end))
         return NULL;

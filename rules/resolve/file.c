@@ -60,6 +60,7 @@ static void write_text(Writer *writer, const char *text)
 static void record(Writer *writer, MbTexts texts, MbSettlement settlement)
 {
     MbHunk *hunk = mb_hunks_add(writer->hunks, writer->file->path, writer->line, settlement.certainty, settlement.rule);
+    hunk->is_past_limit = settlement.is_past_limit;
     hunk->base = g_strdup(texts.base);
     hunk->target = g_strdup(texts.target);
     hunk->source = g_strdup(texts.source);
@@ -80,7 +81,7 @@ static void write_clean_line(Writer *writer, const char *line)
     if (!g_str_equal(carried, line))
         record(writer, (MbTexts){ "", "", line },
                (MbSettlement){ carry == MB_CARRY_CERTAIN ? MB_CERTAIN : MB_LIKELY,
-                               "a line beside the conflict is put into the target's version", g_strdup(carried),
+                               "a line beside the conflict is put into the target's version", g_strdup(carried), false,
                                false });
     write_text(writer, carried);
 }
@@ -94,7 +95,7 @@ static const char *closing(const Writer *writer, const char *text)
 static void write_conflict(Writer *writer, const MbChunk *chunk, bool is_last)
 {
     const MbTexts texts = { chunk->base, chunk->target, chunk->source };
-    MbSettlement settlement = { MB_CERTAIN, "forward.paths says: union", NULL, false };
+    MbSettlement settlement = { .certainty = MB_CERTAIN, .rule = "forward.paths says: union" };
     if (writer->file->takes_union)
         settlement.text = g_strconcat(texts.target, closing(writer, texts.target), texts.source, NULL);
     else

@@ -16,7 +16,8 @@ typedef struct {
     char *path;
     unsigned line; /* in the result, from 1; 0 for the file as a whole */
     MbCertainty certainty;
-    char *rule; /* a phrase: what settled it, or why nothing could */
+    char *rule;         /* a phrase: what settled it, or why nothing could */
+    bool is_past_limit; /* the rule names a limit on size, which is all that left it unsettled */
     char *base;
     char *target;
     char *source;

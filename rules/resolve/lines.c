@@ -191,6 +191,11 @@ static bool has_too_many_tokens(const MbPieces *pieces)
     return tokens->len > TOKEN_LIMIT;
 }
 
+static MbSettlement past_limit(const char *rule)
+{
+    return (MbSettlement){ .certainty = MB_UNSETTLED, .rule = rule, .is_past_limit = true };
+}
+
 static bool lacks_line_end(const char *text)
 {
     return *text && !g_str_has_suffix(text, "\n");
@@ -199,7 +204,7 @@ static bool lacks_line_end(const char *text)
 MbSettlement mb_lines_settle(const MbVersions *versions, const char *path, MbTexts texts, MbHunkPlace place)
 {
     if (size_of(texts) > HUNK_SIZE_LIMIT)
-        return (MbSettlement){ .certainty = MB_UNSETTLED, .rule = "the hunk is larger than the limit of 512 KiB" };
+        return past_limit("a hunk is larger than the limit of 512 KiB");
 
     /* Where no side ends its last line, lines added after it would otherwise change that line too. */
     bool is_open = lacks_line_end(texts.base) && lacks_line_end(texts.target) && lacks_line_end(texts.source);
@@ -211,16 +216,17 @@ MbSettlement mb_lines_settle(const MbVersions *versions, const char *path, MbTex
     g_auto(MbPieces) target = mb_pieces_by_line(versions, target_text);
     g_auto(MbPieces) source = mb_pieces_by_line(versions, source_text);
 
+    if (has_too_many_tokens(&base) || has_too_many_tokens(&target) || has_too_many_tokens(&source))
+        return past_limit("a hunk holds more than 2,000 versions");
+
     g_autoptr(GString) text = g_string_new(NULL);
     Hunk hunk = { { .versions = versions, .path = path, .text = text }, place };
-    if (has_too_many_tokens(&base) || has_too_many_tokens(&target) || has_too_many_tokens(&source))
-        mb_draft_note(&hunk.draft, MB_UNSETTLED, "the hunk holds too many versions");
     merge(&hunk, (MbRuns){ mb_run_of(&base), mb_run_of(&target), mb_run_of(&source) }, true, settle_neighbours);
     if (!hunk.draft.rule)
         mb_draft_note(&hunk.draft, MB_LIKELY, "the changes do not touch when the lines are paired another way");
     if (g_str_has_suffix(text->str, ending))
         g_string_truncate(text, text->len - strlen(ending));
     return (MbSettlement){ hunk.draft.certainty, hunk.draft.rule,
-                           hunk.draft.certainty == MB_UNSETTLED ? NULL : g_strdup(text->str),
-                           hunk.draft.drops_release };
+                           hunk.draft.certainty == MB_UNSETTLED ? NULL : g_strdup(text->str), hunk.draft.drops_release,
+                           false };
 }

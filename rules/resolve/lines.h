@@ -8,6 +8,7 @@ typedef struct {
     const char *rule;
     char *text;         /* NULL if unsettled; the caller frees it */
     bool drops_release; /* the source went to another release of its line, and the target's version stays */
+    bool is_past_limit; /* as of an MbHunk */
 } MbSettlement;
 
 typedef enum {

@@ -13,7 +13,8 @@ enum {
 };
 
 enum {
-    BLOCK_LIMIT = 2000 /* lines; a fence or comment that is open for longer was never closed */
+    BLOCK_LIMIT = 2000, /* lines; a fence or comment that is open for longer was never closed */
+    UNCLOSED_LIMIT = 100,
 };
 
 #define VERSION                                                                                                        \
@@ -108,15 +109,17 @@ static int rule_of(const char *line)
     return length >= 3 && strchr("=-~^*+#\"'`_", line[0]) && is_blank(line + length) ? (guchar)line[0] : 0;
 }
 
-/* Returns how many lines from @at on belong together: a whole fenced block or comment, or else one. */
-static guint block_length(MbSpan lines, guint at)
+/* Returns how many lines a fenced block or comment that opens at @at has; 1 for another line, 0 if it is not closed. */
+static guint measure_block(MbSpan lines, guint at)
 {
     const char *open = lines.items[at] + indent_of(lines.items[at]);
     const guint end = MIN(lines.count, at + BLOCK_LIMIT);
-    if (g_str_has_prefix(open, "<!--"))
+    if (g_str_has_prefix(open, "<!--")) {
         for (guint i = at; i < end; i++)
             if (strstr(lines.items[i], "-->"))
                 return i - at + 1;
+        return 0;
+    }
 
     const char mark[] = { *open, 0 };
     size_t width = *open == '`' || *open == '~' ? strspn(open, mark) : 0;
@@ -127,7 +130,24 @@ static guint block_length(MbSpan lines, guint at)
         if (strspn(close, mark) >= width && is_blank(close + strspn(close, mark)))
             return i - at + 1;
     }
-    return 1;
+    return 0;
+}
+
+/* Returns how many lines from @at on belong together: a whole fenced block or comment, or else one. */
+static guint block_length(MbSpan lines, guint at)
+{
+    guint length = measure_block(lines, at);
+    return MAX(length, 1);
+}
+
+bool mb_outline_is_readable(MbSpan lines)
+{
+    guint unclosed = 0;
+    for (guint at = 0, length = 0; at < lines.count && unclosed <= UNCLOSED_LIMIT; at += MAX(length, 1)) {
+        length = measure_block(lines, at);
+        unclosed += length == 0;
+    }
+    return unclosed <= UNCLOSED_LIMIT;
 }
 
 typedef struct {

@@ -22,6 +22,9 @@ typedef struct MbPart {
 /* How release headings are marked. Only equality means anything. */
 typedef guint8 MbHeadingStyle;
 
+/* Whether few enough comments and fences are left open. Each is searched far ahead for its end. */
+bool mb_outline_is_readable(MbSpan lines);
+
 /* Returns the style of most release headings in the @count @texts, or 0 if they have none. */
 MbHeadingStyle mb_outline_find_style(const MbSpan *texts, guint count);
 
