@@ -37,8 +37,20 @@ static void version_free(void *data)
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Version, version_free)
 
+/* Numbers with dots between them, as most versions are. */
+static bool is_plain(const char *text)
+{
+    size_t length = strspn(text, MB_DIGITS ".");
+    return g_ascii_isdigit(*text) && !text[length] && text[length - 1] != '.' && !strstr(text, "..");
+}
+
 static void *parse(const char *text)
 {
+    if (is_plain(text)) {
+        const Version plain = { .text = g_strdup(text), .epoch = g_strdup(""), .release = g_strsplit(text, ".", -1) };
+        return g_memdup2(&plain, sizeof plain);
+    }
+
     static MbPattern *cache;
     const MbPattern *pattern =
         mb_pattern_builtin(&cache,

@@ -118,16 +118,16 @@ static bool lets_in(MbDialect dialect, const char *range, const char *version, b
     return true;
 }
 
-static void add_trials(GPtrArray *trials, const char *version)
+static void add_trials(GHashTable *trials, const char *version)
 {
     unsigned count = mb_version_count_numbers(version);
     if (count == 0)
         return;
-    g_ptr_array_add(trials, g_strdup(version));
-    g_ptr_array_add(trials, mb_version_bump(version, MAX(count, 3), 0));
+    g_hash_table_add(trials, g_strdup(version));
+    g_hash_table_add(trials, mb_version_bump(version, MAX(count, 3), 0));
     for (unsigned fixed = 1; fixed <= MAX(count, 3); fixed++)
         if (fixed <= LEADING_NUMBERS || fixed + 1 >= count)
-            g_ptr_array_add(trials, mb_version_bump(version, fixed, 1));
+            g_hash_table_add(trials, mb_version_bump(version, fixed, 1));
 }
 
 bool mb_range_reach(MbDialect dialect, const char *range, const MbBanSpan *span, MbReach *reach, GError **error)
@@ -136,7 +136,7 @@ bool mb_range_reach(MbDialect dialect, const char *range, const MbBanSpan *span,
     size_t limit = dialect == MB_DIALECT_MAVEN ? (size_t)MB_LONGEST_VERSION : (size_t)RANGE_LIMIT;
     if (strlen(range) > limit)
         return mb_fail(error, MB_ERROR_CONFIG, "the range is longer than %zu characters", limit);
-    g_autoptr(GPtrArray) trials = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) trials = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_auto(GStrv) words = g_strsplit_set(range, OPERATORS ", \t|[]()", -1);
     for (char **word = words; *word; word++)
         add_trials(trials, *word + (**word == 'v'));
@@ -147,8 +147,10 @@ bool mb_range_reach(MbDialect dialect, const char *range, const MbBanSpan *span,
     MbScheme scheme = mb_dialect_get_scheme(dialect);
     const MbBanSpan upward = { .low = span->low, .has_low = span->has_low };
     *reach = (MbReach){ 0 };
-    for (guint i = 0; i < trials->len; i++) {
-        g_autofree char *version = mb_version_for_scheme(scheme, trials->pdata[i]);
+    GHashTableIter iter;
+    g_hash_table_iter_init(&iter, trials);
+    for (void *trial = NULL; g_hash_table_iter_next(&iter, &trial, NULL);) {
+        g_autofree char *version = mb_version_for_scheme(scheme, trial);
         if (strchr(version, '*') || !mb_version_is_valid(scheme, version))
             continue;
         /* Each trial reads the whole range, so a stretch that is known to be reached is not tried again. */
