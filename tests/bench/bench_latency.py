@@ -1,54 +1,111 @@
-"""Times a push's delivery to its merge having landed: `via: push`, against the stand-in, with a warm mirror."""
+"""Times a fix's way into the next branch on a real Gitea: `bench_latency.py BUILD_DIR`.
+
+Two like repositories get the same pushes. The server forwards one with `via: push`; in the other, Gitea opens a pull
+request and merges it. Both clocks start when Gitea's delivery arrives, and stop when the target moves on disk.
+"""
 from __future__ import annotations
 
-import os
-import statistics
+import json
+import queue
 import sys
 import tempfile
+import threading
 import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from typing import Any
 
-os.environ["MERGEBOT"] = str(Path(sys.argv[1], "mergebot").resolve())
+from bench.side_by_side import alternate, compare
+from support.gitea import MISSING, PROGRAM, Gitea, Project
+from support.server import Server
 
-from standin import GitHub  # noqa: E402
-from support.repo import Repo  # noqa: E402
-from support.server import Server  # noqa: E402
-
-PUSHES = 40
-TARGET_MS = 250
+RUNS, FILES, FASTER = 5, 1000, 2
+SOURCE, TARGET = "release/1.0", "main"
+SETTINGS = "branches: {last: main}\nforward: {via: push}\n"
 
 
-def time_push(repo: Repo, server: Server, number: int) -> float:
-    ref = repo.path / "refs/heads/branch-25.12"
-    before = ref.read_text()
-    fix = repo.commit("branch-25.10", {f"fix{number}.txt": "fixed\n"})
-    start = time.monotonic()
-    assert server.deliver_push("branch-25.10") == 202
-    while ref.read_text() == before:
-        assert time.monotonic() - start < 30, server.tail()
-        time.sleep(0.001)
-    elapsed = time.monotonic() - start
-    assert repo.contains("branch-25.12", fix)
-    server.settle()
-    return 1000 * elapsed
+class Inbox(HTTPServer):
+    """Takes Gitea's deliveries of pushes."""
+
+    def __init__(self) -> None:
+        pushes = self.pushes = queue.Queue[Any]()
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_POST(self) -> None:
+                pushes.put(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+                self.send_response_only(204)
+                self.end_headers()
+
+        super().__init__(("127.0.0.1", 0), Handler)
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def await_push(self, project: Project, commit: str) -> Any:
+        while True:
+            push = self.pushes.get(timeout=60)
+            if (push["repository"]["full_name"], push["after"]) == (project.name, commit):
+                return push
+
+
+def create_project(gitea: Gitea, inbox: Inbox, path: Path) -> Project:
+    project = gitea.create_project(path)
+    project.git.commit(SOURCE, {f"src/{n % 20}/{n}.txt": f"{n}\n" for n in range(FILES)})
+    project.git.commit(TARGET, {"mergebot.yml": SETTINGS}, start=SOURCE)
+    project.push(TARGET, SOURCE)
+    project.call("POST", "/hooks", {"type": "gitea", "active": True, "events": ["push"], "config": {
+        "url": f"http://127.0.0.1:{inbox.server_port}/", "content_type": "json"}})
+    return project
+
+
+def time_landing(project: Project, inbox: Inbox, land: Callable[[Any], None]) -> float:
+    """Pushes a fix, hands its delivery to `land`, and returns the ms from then until the target has moved."""
+    git = project.git
+    ref = project.gitea.directory / f"data/gitea-repositories/{project.name}.git/refs/heads/{TARGET}"
+    before = git.tip(TARGET)
+    fix = git.commit(SOURCE, {f"fixes/{before}.txt": "fixed\n"})
+    project.push(SOURCE)
+    push = inbox.await_push(project, fix)
+
+    with ThreadPoolExecutor(1) as pool:
+        start = time.perf_counter()
+        landing = pool.submit(land, push)
+        while ref.read_text().strip() == before and time.perf_counter() - start < 60:
+            time.sleep(0.002)
+        elapsed = time.perf_counter() - start
+        landing.result()
+
+    assert project.fetch().parents(TARGET) == [before, fix]
+    inbox.await_push(project, git.tip(TARGET))  # Gitea is done with it, and does not slow the next run
+    return elapsed * 1000
 
 
 def main() -> int:
-    with tempfile.TemporaryDirectory() as scratch, GitHub(Path(scratch, "github")) as github:
-        repo = Repo(github.create_repo("acme/app", default_branch="branch-25.12").git_dir)
-        repo.commit("branch-25.10", {f"src/{n % 20}/{n}.txt": f"{n}\n" for n in range(1000)})
-        repo.commit("branch-25.12", {"mergebot.yml": "forward: {via: push}"}, start="branch-25.10")
-        server = Server(Path(scratch, "server"), github.url, github.token)
-        try:
-            server.start(MERGEBOT_RECONCILE="off", MERGEBOT_PAUSE_MS="1000").settle()
-            times = [time_push(repo, server, number) for number in range(PUSHES)]
-            megabytes = server.metrics()["process_resident_memory_bytes"] / 1e6
-        finally:
-            server.stop()
-    median = statistics.median(times)
-    print(f"delivery to landed: median {median:.0f} ms, worst {max(times):.0f} ms of {PUSHES} "
-          f"(target: a median under {TARGET_MS} ms); then idle at {megabytes:.1f} MB")
-    return int(median >= TARGET_MS)
+    if not PROGRAM:
+        sys.exit(MISSING)
+    with tempfile.TemporaryDirectory() as scratch, Inbox() as inbox, ExitStack() as stack:
+        gitea = Gitea(PROGRAM)
+        stack.callback(gitea.close)
+        gitea.start()
+        ours, theirs = (create_project(gitea, inbox, Path(scratch, name)) for name in ("ours", "theirs"))
+        server = Server(Path(scratch, "server"), gitea.url, gitea.tokens["mergebot"], ours.name)
+        server.binary = str(Path(sys.argv[1], "mergebot").resolve())
+        stack.callback(server.stop)
+        server.start(MERGEBOT_RECONCILE="off", MERGEBOT_PAUSE_MS="").settle()
+
+        def forward(push: Any) -> None:
+            assert server.deliver("push", push) == 202
+            server.settle()
+
+        def create_and_merge(_: Any) -> None:
+            pull = theirs.call("POST", "/pulls", {"title": "Forward", "head": SOURCE, "base": TARGET})
+            theirs.merge(pull["number"], "merge")
+
+        figure, other = alternate(lambda: time_landing(ours, inbox, forward),
+                                  lambda: time_landing(theirs, inbox, create_and_merge), RUNS)
+    return int(not compare("delivery to landed on Gitea, via push", figure,
+                           "Gitea creating and merging a pull request", other, faster=FASTER))
 
 
 if __name__ == "__main__":
