@@ -6,6 +6,7 @@ import os
 import select
 import socket
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -109,6 +110,20 @@ def test_a_signed_delivery_is_queued_once_however_it_is_sent(door):
 
     assert [(job["repository"], job["kind"]) for job in jobs(door)] == [("acme/app", "sync")]
     assert "push on v1+x: accepted" in door.log_path.read_text()
+
+
+def test_deliveries_and_pages_side_by_side_are_each_counted_once(door):
+    door.start()
+
+    def visit(number):
+        assert door.deliver_push("v1", f"acme/app{number % 5}", delivery=f"d{number // 2}") == 202
+        assert post(door, PUSH, "another secret")[0] == 401
+        assert request(door.status_address, "GET", "/")[0] == request(door.address, "GET", "/metrics")[0] == 200
+
+    with ThreadPoolExecutor(16) as pool:
+        list(pool.map(visit, range(64)))
+
+    assert [count(door, outcome) for outcome in ("accepted", "duplicate", "refused")] == [32, 32, 64]
 
 
 def test_a_wrong_signature_is_refused_before_the_body_is_parsed(door):
