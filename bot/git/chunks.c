@@ -16,11 +16,6 @@ static size_t safe_marker_size(const char *text, size_t size)
     return size;
 }
 
-static git_merge_file_input input_of(const char *text)
-{
-    return (git_merge_file_input){ .version = GIT_MERGE_FILE_INPUT_VERSION, .ptr = text, .size = strlen(text) };
-}
-
 static GPtrArray *parse(const char *merged, size_t marker_size)
 {
     GPtrArray *chunks = mb_chunks_new();
@@ -68,9 +63,9 @@ GPtrArray *mb_chunks_merge(MbTexts texts, GError **error)
         mb_fail(error, MB_ERROR_CONFIG, "a line opens with more than %d characters of a conflict marker", G_MAXUINT16);
         return NULL;
     }
-    const git_merge_file_input base = input_of(texts.base);
-    const git_merge_file_input target = input_of(texts.target);
-    const git_merge_file_input source = input_of(texts.source);
+    const git_merge_file_input base = mb_text_to_git(texts.base);
+    const git_merge_file_input target = mb_text_to_git(texts.target);
+    const git_merge_file_input source = mb_text_to_git(texts.source);
     const git_merge_file_options options = { .version = GIT_MERGE_FILE_OPTIONS_VERSION,
                                              .flags = GIT_MERGE_FILE_STYLE_DIFF3 | GIT_MERGE_FILE_DIFF_PATIENCE,
                                              .marker_size = (unsigned short)marker_size };

@@ -67,11 +67,6 @@ static bool is_plainly_lacking(const Edit *edit)
            (adds_or_deletes && mb_entry_is_file(edit->found) && !mb_entry_equal(edit->found, edit->after));
 }
 
-static git_merge_file_input input_of(const char *text)
-{
-    return (git_merge_file_input){ .version = GIT_MERGE_FILE_INPUT_VERSION, .ptr = text, .size = strlen(text) };
-}
-
 static MbEditsVerdict merge_texts(MbRepo *repo, Edit *edit)
 {
     if (!edit->before_text)
@@ -81,9 +76,9 @@ static MbEditsVerdict merge_texts(MbRepo *repo, Edit *edit)
     g_autofree char *text = mb_text_file_read(repo, edit->found, FILE_LIMIT, NULL);
     if (!edit->before_text || !edit->after_text || !text)
         return MB_EDITS_UNTOLD;
-    const git_merge_file_input base = input_of(edit->before_text);
-    const git_merge_file_input ours = input_of(text);
-    const git_merge_file_input theirs = input_of(edit->after_text);
+    const git_merge_file_input base = mb_text_to_git(edit->before_text);
+    const git_merge_file_input ours = mb_text_to_git(text);
+    const git_merge_file_input theirs = mb_text_to_git(edit->after_text);
     g_auto(git_merge_file_result) merged = { 0 };
     if (git_merge_file(&merged, &base, &ours, &theirs, NULL) < 0)
         return MB_EDITS_UNTOLD;

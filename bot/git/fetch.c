@@ -58,18 +58,16 @@ static bool prune(git_repository *git, GHashTable *wanted, GError **error)
     return true;
 }
 
-static bool write_refs(git_repository *git, GHashTable *wanted, GError **error)
+static bool write_refs(MbRepo *repo, GHashTable *wanted, GError **error)
 {
-    g_autoptr(git_odb) odb = NULL;
-    if (git_repository_odb(&odb, git) < 0)
-        return mb_fail_git(error, "cannot read the mirror");
+    git_repository *git = repo->git;
     GHashTableIter iterator;
     gpointer name = NULL;
     gpointer id = NULL;
     g_hash_table_iter_init(&iterator, wanted);
     while (g_hash_table_iter_next(&iterator, &name, &id)) {
         g_autoptr(git_reference) ref = NULL;
-        if (!git_odb_exists(odb, id))
+        if (!mb_object_exists(repo, mb_oid_from_git(id)))
             return mb_fail(error, MB_ERROR_NETWORK, "the server did not send %s; run again", (char *)name);
         if (git_reference_create(&ref, git, name, id, true, NULL) < 0)
             return mb_fail_git(error, "cannot write %s in the mirror", (char *)name);
@@ -99,7 +97,7 @@ static bool update_refs(MbRemote *remote, git_remote *connection, GError **error
         else if (g_str_equal(heads[i]->name, "HEAD") && target && g_str_has_prefix(target, "refs/heads/"))
             remote->default_branch = g_strdup(target + strlen("refs/heads/"));
     }
-    return prune(remote->repo->git, wanted, error) && write_refs(remote->repo->git, wanted, error);
+    return prune(remote->repo->git, wanted, error) && write_refs(remote->repo, wanted, error);
 }
 
 static bool fetch_from_server(MbRemote *remote, GError **error)
@@ -139,16 +137,9 @@ bool mb_fetch_into_mirror(MbRemote *remote, GError **error)
     }
 }
 
-static bool has_object(MbRepo *repo, MbOid id)
-{
-    const git_oid wanted = mb_oid_to_git(id);
-    g_autoptr(git_odb) odb = NULL;
-    return git_repository_odb(&odb, repo->git) == 0 && git_odb_exists(odb, &wanted);
-}
-
 bool mb_remote_fetch_commit(MbRemote *remote, const char *ref, MbOid commit, GError **error)
 {
-    if (remote->transport && !has_object(remote->repo, commit)) {
+    if (remote->transport && !mb_object_exists(remote->repo, commit)) {
         g_autoptr(git_remote) connection = mb_transport_connect(remote->transport, remote->repo, GIT_DIRECTION_FETCH,
                                                                 (MbInterest){ .ref = ref }, error);
         if (!connection)
@@ -156,6 +147,6 @@ bool mb_remote_fetch_commit(MbRemote *remote, const char *ref, MbOid commit, GEr
         if (!download(connection, ref))
             return mb_transport_fail(remote->transport, error);
     }
-    return has_object(remote->repo, commit) ||
+    return mb_object_exists(remote->repo, commit) ||
            mb_fail(error, MB_ERROR_NETWORK, "%s is not at %s yet, or no longer; try again", ref, commit.hex);
 }

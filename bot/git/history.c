@@ -109,12 +109,7 @@ GArray *mb_history_merge_bases(MbRepo *repo, MbOid a, MbOid b, GError **error)
         mb_fail_git(error, "cannot find where %s and %s parted", a.hex, b.hex);
         return NULL;
     }
-    GArray *bases = g_array_new(false, false, sizeof(MbOid));
-    for (size_t i = 0; i < found.count; i++) {
-        MbOid base = mb_oid_from_git(&found.ids[i]);
-        g_array_append_val(bases, base);
-    }
-    return bases;
+    return mb_oids_from_git(&found);
 }
 
 typedef struct {

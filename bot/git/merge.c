@@ -81,12 +81,7 @@ static GArray *find_earlier_bases(MbRepo *repo, const GArray *bases, guint index
         mb_fail_git(error, "cannot find where the merge bases parted");
         return NULL;
     }
-    GArray *earlier = g_array_new(false, false, sizeof(MbOid));
-    for (size_t i = 0; i < found.count; i++) {
-        MbOid base = mb_oid_from_git(&found.ids[i]);
-        g_array_append_val(earlier, base);
-    }
-    return earlier;
+    return mb_oids_from_git(&found);
 }
 
 /* Stores the one base to merge against. As in git, several are merged, oldest first; that tree is in the sandbox. */

@@ -36,5 +36,13 @@ bool mb_fail_git(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 MbOid mb_oid_from_git(const git_oid *id);
 git_oid mb_oid_to_git(MbOid id);
 
+/* Returns MbOids. */
+GArray *mb_oids_from_git(const git_oidarray *ids);
+
+/* Lends @text to git_merge_file(). */
+git_merge_file_input mb_text_to_git(const char *text);
+
+bool mb_object_exists(MbRepo *repo, MbOid id);
+
 /* On failure, follow it with mb_fail_git(). */
 bool mb_object_write(MbRepo *repo, git_object_t type, const void *data, size_t size, MbOid *id);

@@ -42,6 +42,28 @@ git_oid mb_oid_to_git(MbOid id)
     return result;
 }
 
+GArray *mb_oids_from_git(const git_oidarray *ids)
+{
+    GArray *result = g_array_new(false, false, sizeof(MbOid));
+    for (size_t i = 0; i < ids->count; i++) {
+        MbOid id = mb_oid_from_git(&ids->ids[i]);
+        g_array_append_val(result, id);
+    }
+    return result;
+}
+
+git_merge_file_input mb_text_to_git(const char *text)
+{
+    return (git_merge_file_input){ .version = GIT_MERGE_FILE_INPUT_VERSION, .ptr = text, .size = strlen(text) };
+}
+
+bool mb_object_exists(MbRepo *repo, MbOid id)
+{
+    const git_oid wanted = mb_oid_to_git(id);
+    g_autoptr(git_odb) odb = NULL;
+    return git_repository_odb(&odb, repo->git) == 0 && git_odb_exists(odb, &wanted);
+}
+
 bool mb_object_write(MbRepo *repo, git_object_t type, const void *data, size_t size, MbOid *id)
 {
     g_autoptr(git_odb) odb = NULL;
