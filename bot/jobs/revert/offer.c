@@ -5,6 +5,7 @@
 #include "bot/jobs/deliver.h"
 #include "bot/jobs/revert/private.h"
 #include "bot/sys/log.h"
+#include "rules/resolve/release_only.h"
 #include "rules/resolve/report.h"
 #include "rules/revert/message.h"
 #include "rules/revert/words.h"
@@ -137,13 +138,13 @@ static bool deliver(Offer *offer, const MbResolution *resolution, GError **error
 }
 
 /* One comment for each revert and its reach. A locked conversation is no reason to keep a bad change in. */
-static void tell_original(const Offer *offer)
+static bool tell_original(const Offer *offer, GError **error)
 {
     const MbProject *project = offer->revert->project;
     const MbResult *result = offer->result;
     const MbPull *original = offer->revert->change->pull;
     if (!original || project->dry_run || result->status == MB_STATUS_AGAIN || offer->proposal->declined)
-        return;
+        return true;
     g_autofree char *branch = mb_text_code(offer->branch->name);
     g_autofree char *what =
         offer->words.is_part ? g_strdup_printf("commit %s", offer->words.commit.hex) : g_strdup("this pull request");
@@ -161,9 +162,57 @@ static void tell_original(const Offer *offer)
     g_autofree char *place = g_compute_checksum_for_string(G_CHECKSUM_SHA256, offer->proposal->head, -1);
     g_autofree char *marker = g_strdup_printf("<!-- mergebot:revert %.12s %" G_GINT64_FORMAT "%s -->", place,
                                               result->pull_number, offer->words.stays ? " alone" : "");
-    g_autoptr(GError) error = NULL;
-    if (!mb_comment_once(project->forge, original, notice, marker, false, &error))
-        mb_log(MB_LOG_WARNING, "cannot tell #%" G_GINT64_FORMAT ": %s", original->number, error->message);
+    g_autoptr(GError) fault = NULL;
+    if (mb_comment_once(project->forge, original, notice, marker, false, &fault))
+        return true;
+    if (fault->code == MB_ERROR_FORGE) {
+        mb_log(MB_LOG_WARNING, "cannot tell #%" G_GINT64_FORMAT ": %s", original->number, fault->message);
+        return true;
+    }
+    g_propagate_error(error, g_steal_pointer(&fault));
+    return false;
+}
+
+/* Stores in @landed the revert that was offered on this branch: its pull request's head or, after a bare push, the
+ * branch's tip. Leaves it without a commit if the change went out by another route. */
+static bool find_landed(const Offer *offer, MbResult *landed, GError **error)
+{
+    const MbProject *project = offer->revert->project;
+    const MbRevertBranch *branch = offer->branch;
+    g_autoptr(GPtrArray) pulls = mb_forge_find_pulls(project->forge, offer->proposal->head, branch->name, error);
+    for (guint i = 0; pulls && i < pulls->len; i++) {
+        const MbPull *pull = pulls->pdata[i];
+        bool has_landed = false;
+        if (!mb_history_contains(project->repo, branch->tip, pull->head_commit, &has_landed, error))
+            return false;
+        if (has_landed) {
+            landed->commit = pull->head_commit;
+            landed->pull_number = pull->number;
+            return true;
+        }
+    }
+    if (project->config->forward.via == MB_VIA_PUSH && mb_oid_equal(branch->trace->undoer, branch->tip))
+        landed->commit = branch->tip;
+    return pulls != NULL;
+}
+
+/* The run that landed the revert may have ended before it told of that. */
+static bool tell_of_landed(Offer offer, GError **error)
+{
+    const MbRevert *revert = offer.revert;
+    if (!revert->options.may_land || !revert->change->pull || revert->project->dry_run)
+        return true;
+    g_autoptr(MbResult) landed = offer.result = mb_result_new(revert->name, offer.branch->name);
+    landed->status = MB_STATUS_MERGED;
+    if (!find_landed(&offer, landed, error))
+        return false;
+    if (!mb_oid_is_set(landed->commit))
+        return true;
+    g_autoptr(MbCommit) commit = mb_commit_read(revert->project->repo, landed->commit, error);
+    if (!commit || commit->parent_count != 1 || !mb_seal_is_intact(commit))
+        return commit != NULL;
+    offer.words.stays = mb_release_only_is_marked(commit->message);
+    return tell_original(&offer, error);
 }
 
 static bool clear_up(const MbRevert *revert, const MbTrace *trace, MbProposal *proposal, MbResult *result,
@@ -178,13 +227,30 @@ static bool clear_up(const MbRevert *revert, const MbTrace *trace, MbProposal *p
     return proposal->has_people || mb_proposal_withdraw(proposal, "Closed: the change is out already.", error);
 }
 
+static MbRevertWords choose_words(const MbRevert *revert, const MbRevertBranch *branch)
+{
+    const MbPastChange *change = revert->change;
+    return (MbRevertWords){ .title = change->title,
+                            .number = change->number,
+                            .is_part = change->is_part,
+                            .commit = change->last->id,
+                            .reason = revert->options.reason,
+                            .asker = revert->options.asker,
+                            .release = revert->release,
+                            .branch = branch->name,
+                            .undone = branch->trace->carriers,
+                            .stays = must_stay(revert, branch->name) };
+}
+
 bool mb_revert_offer(const MbRevert *revert, MbRevertBranch *branch, MbResult *result, GError **error)
 {
     const MbProject *project = revert->project;
-    const MbPastChange *change = revert->change;
     g_autoptr(MbProposal) proposal = observe(revert, branch, error);
-    if (!proposal || branch->trace->presence != MB_PRESENCE_HELD)
-        return proposal && clear_up(revert, branch->trace, proposal, result, error);
+    if (!proposal)
+        return false;
+    Offer offer = { revert, branch, proposal, choose_words(revert, branch), result };
+    if (branch->trace->presence != MB_PRESENCE_HELD)
+        return clear_up(revert, branch->trace, proposal, result, error) && tell_of_landed(offer, error);
 
     bool signs_off = false;
     g_autoptr(MbResolution) resolution = resolve(project, branch, error);
@@ -195,23 +261,11 @@ bool mb_revert_offer(const MbRevert *revert, MbRevertBranch *branch, MbResult *r
         g_ptr_array_add(result->conflicts, g_strdup(((MbClash *)resolution->merge->clashes->pdata[i])->path));
 
     g_autofree char *signer = signs_off ? mb_project_describe_author() : NULL;
-    const MbRevertWords words = { .title = change->title,
-                                  .number = change->number,
-                                  .is_part = change->is_part,
-                                  .commit = change->last->id,
-                                  .reason = revert->options.reason,
-                                  .asker = revert->options.asker,
-                                  .release = revert->release,
-                                  .branch = branch->name,
-                                  .undone = branch->trace->carriers,
-                                  .stays = must_stay(revert, branch->name),
-                                  .signer = signer };
-    Offer offer = { revert, branch, proposal, words, result };
+    offer.words.signer = signer;
     /* Rules that settle every conflict for the branch have reverted nothing. */
     bool is_stuck = resolution->certainty == MB_UNSETTLED || mb_oid_equal(resolution->tree, tip->tree);
     if (is_stuck && !proposal->has_people ? !ask_for_repair(&offer, resolution, error)
                                           : !deliver(&offer, resolution, error))
         return false;
-    tell_original(&offer);
-    return true;
+    return tell_original(&offer, error);
 }

@@ -2,6 +2,7 @@
 #include "bot/jobs/forward.h"
 #include "bot/jobs/retry.h"
 #include "bot/jobs/revert/private.h"
+#include "bot/jobs/unfinished.h"
 #include "bot/sys/log.h"
 
 static void revert_clear(MbRevert *revert)
@@ -41,19 +42,46 @@ static MbResult *revert_on(const MbRevert *revert, MbRevertBranch *branch)
 }
 
 /* A forward brings all else that is new as well, so it is made only where forwards are the custom. */
+static bool may_forward(const MbRevert *revert)
+{
+    const MbProject *project = revert->project;
+    return revert->options.may_land && !project->dry_run && mb_chain_invites(revert->chain, project->config);
+}
+
+static MbHop hop_between(const MbRevertBranch *source, const MbRevertBranch *target)
+{
+    return (MbHop){ source->name, target->name, target->is_frozen ? MB_STATE_FROZEN : MB_STATE_OPEN };
+}
+
 static MbResult *follow_feeder(const MbRevert *revert, const MbRevertBranch *branch)
 {
-    MbProject *project = revert->project;
     const MbResult *before = branch->feeder->result;
+    const MbHop hop = hop_between(branch->feeder, branch);
     bool is_out = mb_status_has_landed(before->status) || before->status == MB_STATUS_UP_TO_DATE;
-    if (is_out && revert->options.may_land && !project->dry_run && mb_chain_invites(revert->chain, project->config)) {
-        const MbHop hop = { branch->feeder->name, branch->name, branch->is_frozen ? MB_STATE_FROZEN : MB_STATE_OPEN };
-        return mb_forward_hop(project, &hop);
-    }
+    if (is_out && may_forward(revert))
+        return mb_forward_hop(revert->project, &hop);
     MbResult *result = mb_result_new(branch->feeder->name, branch->name);
     mb_result_set(result, MB_STATUS_WAITING, is_out ? MB_NO_OID : before->commit,
                   "gets the revert with the next forward merge of '%s'%s", branch->feeder->name,
                   is_out ? "" : ", once it is there");
+    return result;
+}
+
+/* The change may be out of a branch by the forward of a run that ended too soon. Takes over the branch's @result, and
+ * returns it or else the result of finishing that forward. */
+static MbResult *finish_forwards(const MbRevert *revert, const GPtrArray *branches, guint index, MbResult *result)
+{
+    for (guint older = 0; older < index && result->status == MB_STATUS_UP_TO_DATE && may_forward(revert); older++) {
+        const MbHop hop = hop_between(branches->pdata[older], branches->pdata[index]);
+        g_autoptr(GError) error = NULL;
+        bool is_found = false;
+        if (!mb_unfinished_find_forward(revert->project, &hop, &is_found, &error)) {
+            mb_result_set_failure(result, error);
+        } else if (is_found) {
+            mb_result_free(result);
+            result = mb_forward_hop(revert->project, &hop);
+        }
+    }
     return result;
 }
 
@@ -62,9 +90,9 @@ static bool find_release(MbRevert *revert, const GPtrArray *branches, GError **e
     bool is_held = false;
     for (guint i = 0; i < branches->len; i++)
         is_held |= ((const MbRevertBranch *)branches->pdata[i])->trace->presence == MB_PRESENCE_HELD;
-    if (is_held && !mb_change_find_release(revert->project->repo, revert->change, &revert->release, error))
+    if (!mb_change_find_release(revert->project->repo, revert->change, &revert->release, error))
         return false;
-    if (revert->release)
+    if (is_held && revert->release)
         mb_log(MB_LOG_WARNING, "%s has been released, in %s: its users may depend on it", revert->name,
                revert->release);
     return true;
@@ -104,7 +132,8 @@ GPtrArray *mb_revert(MbProject *project, MbRevertOptions options, GError **error
     GPtrArray *results = g_ptr_array_new_with_free_func((GDestroyNotify)mb_result_free);
     for (guint i = 0; i < branches->len; i++) {
         MbRevertBranch *branch = branches->pdata[i];
-        MbResult *result = branch->feeder ? follow_feeder(&revert, branch) : revert_on(&revert, branch);
+        MbResult *result = branch->feeder ? follow_feeder(&revert, branch)
+                                          : finish_forwards(&revert, branches, i, revert_on(&revert, branch));
         branch->result = result;
         g_ptr_array_add(results, result);
         if (options.on_result)
