@@ -7,6 +7,7 @@
 #include "bot/jobs/gate/hold.h"
 #include "bot/jobs/heads.h"
 #include "bot/jobs/proposal.h"
+#include "bot/jobs/unfinished.h"
 #include "rules/text.h"
 
 /* Puts the new branch in its place, which a dry run could not learn from another survey. */
@@ -65,19 +66,42 @@ static bool carry_over(MbCutting *self, const MbProposal *old, const MbLink *sou
                                             mb_history_contains(project->repo, present, old->head_tip, carried, error));
 }
 
-static char *write_farewell(const MbProposal *old, const MbResult *result, bool carried)
+static char *write_farewell(const MbProposal *old, const MbHop *hop, int64_t successor, bool carried)
 {
-    g_autofree char *source = mb_text_code(result->source);
-    g_autofree char *target = mb_text_code(result->target);
+    g_autofree char *source = mb_text_code(hop->source);
+    g_autofree char *target = mb_text_code(hop->target);
     g_autofree char *head = mb_text_code(old->head);
     GString *note = g_string_new(NULL);
     g_string_printf(note, "Closed: %s now flows into the new branch %s.", source, target);
-    if (result->pull_number)
-        g_string_append_printf(note, " #%" G_GINT64_FORMAT " takes over.", result->pull_number);
+    if (successor)
+        g_string_append_printf(note, " #%" G_GINT64_FORMAT " takes over.", successor);
     if (old->has_people)
         g_string_append_printf(note, " The commits that people added stay on %s%s.", head,
                                carried ? ", and are in the new pull request too" : "");
     return g_string_free(note, false);
+}
+
+/* A forward that an earlier run has landed leaves no number in this one's result. */
+static bool find_successor(const MbProject *project, const MbHop *hop, int64_t *number, GError **error)
+{
+    g_autofree char *head = mb_head_of_hop(MB_FORWARD_PREFIX, hop->source, hop->target);
+    g_autoptr(GPtrArray) pulls = mb_forge_find_pulls(project->forge, head, hop->target, error);
+    if (pulls && pulls->len > 0)
+        *number = ((const MbPull *)pulls->pdata[0])->number;
+    return pulls != NULL;
+}
+
+/* Clears away the heads that a run left which ended after it had closed the @old pull request. */
+static bool clear_up(MbCutting *self, const MbHop *hop, MbProposal *old, GError **error)
+{
+    bool is_found = false;
+    if (self->project->dry_run)
+        return true;
+    if (!mb_unfinished_find_forward(self->project, hop, &is_found, error))
+        return false;
+    if (is_found)
+        g_ptr_array_add(self->cut->results, mb_forward_hop(self->project, hop));
+    return old->declined || mb_proposal_withdraw(old, "", error);
 }
 
 static bool redirect(MbCutting *self, const MbHop *hop, const MbLink *source, const MbLink *former, GError **error)
@@ -87,7 +111,7 @@ static bool redirect(MbCutting *self, const MbHop *hop, const MbLink *source, co
     const MbProposalQuery query = { head, former->name, former->tip, source->tip, "", true };
     g_autoptr(MbProposal) old = mb_proposal_observe(project, query, error);
     if (!old || !mb_oid_is_set(old->head_tip) || (project->forge && !old->pull))
-        return old != NULL;
+        return old && clear_up(self, hop, old, error);
     mb_reasons_add(self->cut->notes, "The forward of %s into %s %s redirected to %s.", source->name, former->name,
                    project->dry_run ? "would be" : "is", hop->target);
     if (project->dry_run)
@@ -98,8 +122,13 @@ static bool redirect(MbCutting *self, const MbHop *hop, const MbLink *source, co
         return false;
     MbResult *result = mb_forward_hop(project, hop);
     g_ptr_array_add(self->cut->results, result);
-    g_autofree char *note = write_farewell(old, result, carried);
-    return result->status == MB_STATUS_FAILED || mb_proposal_withdraw(old, note, error);
+    if (result->status == MB_STATUS_FAILED)
+        return true;
+    int64_t successor = result->pull_number;
+    if (old->pull && !successor && !find_successor(project, hop, &successor, error))
+        return false;
+    g_autofree char *note = write_farewell(old, hop, successor, carried);
+    return mb_proposal_withdraw(old, note, error);
 }
 
 bool mb_cutting_redirect_forwards(MbCutting *self, GError **error)
