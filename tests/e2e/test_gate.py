@@ -252,7 +252,7 @@ def test_a_hold_takes_it_out_of_the_merge_queue(scene, hosted):
     scene.say("/unhold")
     hosted.run_queue()
     scene.settle()
-    assert scene.status.startswith("**Merged.**")
+    assert scene.status.startswith(f"**Merged** as {scene.pull.merge_commit_sha}")
 
 
 def test_a_forward_made_by_hand_is_never_squashed_and_a_newer_branch_never_flows_back(scene, hosted, origin):

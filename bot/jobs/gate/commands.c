@@ -87,11 +87,13 @@ static bool run_retest(const Command *command, GError **error)
     return mb_chore_retest(command->look->project, command->look->pull, command->reply, error);
 }
 
+/* A head that is up to date is what was asked for, and may be the work of a look that was cut short. */
 static bool run_update(const Command *command, GError **error)
 {
     g_auto(MbAnswer) answer = { 0 };
     return mb_update_pull(command->look->project, command->look->pull, &answer, error) &&
-           (answer.kind == MB_ANSWER_DONE || mb_fail(error, MB_ERROR_CONFIG, "%s", answer.reason));
+           (answer.kind == MB_ANSWER_DONE || answer.kind == MB_ANSWER_NOT_YET ||
+            mb_fail(error, MB_ERROR_CONFIG, "%s", answer.reason));
 }
 
 static bool run_forward(const Command *command, GError **error)

@@ -13,13 +13,22 @@ static void add_refusal(GPtrArray *lacks, const char *lead, const MbAnswer *answ
     mb_reasons_add(lacks, "%s: %s", lead, reason);
 }
 
+/* The words hold whoever merged: after a fault, the bot does not know that it was its own call. */
 static bool end_as_merged(MbLook *look, MbOid commit, GError **error)
 {
     g_autofree char *asker = mb_text_code(look->memory->wish.asker);
     look->pull->state = MB_PULL_MERGED;
     look->outcome.wants_sync = true;
-    look->hooks.record(look->hooks.data, WHAT, "merged", commit.hex, look->pull->url);
-    return mb_look_end_wish(look, g_strdup_printf("**Merged** as %s, at the request of %s.", commit.hex, asker), error);
+    char *ending = mb_oid_is_set(commit) ? g_strdup_printf("**Merged** as %s. %s had asked for it.", commit.hex, asker)
+                                         : g_strdup("**Merged.**");
+    return mb_look_end_wish(look, ending, error);
+}
+
+static bool end_as_closed(MbLook *look, GError **error)
+{
+    const char *label = mb_names_find(look->pull->labels, look->project->config->gate.label);
+    return (!label || mb_forge_remove_label(look->project->forge, look->pull, label, error)) &&
+           mb_look_end_wish(look, g_strdup("**Not merging:** it was closed."), error);
 }
 
 /* The forge's verdict can take seconds, in which someone may have said /hold. */
@@ -60,8 +69,10 @@ static bool ask_forge(MbLook *look, MbMethod method, bool queues, GPtrArray *lac
         add_refusal(lacks, "The forge, which refuses", &answer);
         return true;
     }
-    if (!queues)
+    if (!queues) {
+        look->hooks.record(look->hooks.data, WHAT, "merged", answer.commit.hex, pull->url);
         return end_as_merged(look, answer.commit, error);
+    }
     look->memory->queued = pull->head_commit;
     look->hooks.record(look->hooks.data, WHAT, "waiting", "it is in the merge queue", pull->url);
     return true;
@@ -171,14 +182,9 @@ static bool judge(MbLook *look, GPtrArray *lacks, GError **error)
     if (pull->state == MB_PULL_MERGED)
         g_ptr_array_set_size(memory->holders, 0);
     memory->has_hold_label = mb_hold_find_label(look->project->config, pull) != NULL;
-    if (pull->state != MB_PULL_OPEN) {
-        const char *ending = pull->state == MB_PULL_MERGED ? "**Merged.**" : "**Not merging:** it was closed.";
-        const char *label = mb_names_find(pull->labels, look->project->config->gate.label);
-        if (memory->wish.asker && label && pull->state == MB_PULL_CLOSED &&
-            !mb_forge_remove_label(look->project->forge, pull, label, error))
-            return false;
-        return !memory->wish.asker || mb_look_end_wish(look, g_strdup(ending), error);
-    }
+    if (pull->state != MB_PULL_OPEN)
+        return !memory->wish.asker || (pull->state == MB_PULL_MERGED ? end_as_merged(look, pull->merge_commit, error)
+                                                                     : end_as_closed(look, error));
     if (mb_gate_memory_is_held(memory) && mb_pull_has_head(pull, MB_BOT_BRANCH_PREFIX) && !dequeue_own(look, error))
         return false;
     return mb_look_review_wish(look, error) &&

@@ -17,11 +17,13 @@ static bool retest_run(MbForge *forge, const MbRun *run, GString *words, GError 
 {
     g_autofree char *name = mb_text_code(run->name);
     g_autofree char *refusal = NULL;
-    if (run->outcome == MB_CI_PENDING) {
+    bool is_running = run->outcome == MB_CI_PENDING;
+    if (is_running && run->attempt == 1) {
         g_string_append_printf(words, "%s is still running. ", name);
         return true;
     }
-    if (!mb_forge_rerun(forge, run, &refusal, error))
+    /* A later attempt may be the work of a job that was cut short before it replied. */
+    if (!is_running && !mb_forge_rerun(forge, run, &refusal, error))
         return false;
     g_autofree char *why = refusal ? mb_text_prose(refusal) : NULL;
     if (why)
