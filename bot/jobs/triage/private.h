@@ -112,7 +112,7 @@ bool mb_triage_pull(MbTriage *triage, const MbPull *pull, const GPtrArray *runs,
 /* Adds that the base has to pass @run's workflow; with a @rule, at a commit that has that pin. */
 void mb_triage_add_wait(json_t *waits, const MbRun *run, const MbPinRule *rule);
 
-/* If all @waits are over, updates @pull unless it is a fork's, and stores the comment that says so; else stores NULL.
- */
-bool mb_triage_end_waits(MbTriage *triage, const MbPull *pull, const GPtrArray *runs, const json_t *waits, char **words,
-                         GError **error);
+/* If all @waits are over, updates @pull unless it is a fork's or @is_updated, and stores the comment that says so;
+ * else stores NULL. */
+bool mb_triage_end_waits(MbTriage *triage, const MbPull *pull, const GPtrArray *runs, const json_t *waits,
+                         bool is_updated, char **words, GError **error);

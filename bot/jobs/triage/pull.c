@@ -214,14 +214,42 @@ static bool tell(Look *look, const char *name, json_t *told, bool has_looked, GE
     return keep_comment(look, text, error) && mb_triage_write_note(look->triage, name, NULL, error);
 }
 
+/* Stores whether the head merges the base's tip into @failed, as a round that was cut short may have left it. */
+static bool is_update_of(const Look *look, MbOid failed, bool *is_update, GError **error)
+{
+    MbRepo *repo = look->triage->project->repo;
+    const MbPull *pull = look->pull;
+    MbOid tip = MB_NO_OID;
+    MbOid base = MB_NO_OID;
+    MbCi verdict = sum_up(look->runs);
+    if (pull->is_from_fork || !mb_branch_name_is_valid(pull->head) ||
+        (verdict != MB_CI_NONE && verdict != MB_CI_PENDING))
+        return true;
+    if (!mb_repo_branch_tip(repo, pull->head, &tip, error) || !mb_repo_branch_tip(repo, pull->base, &base, error))
+        return false;
+    if (!mb_oid_equal(tip, pull->head_commit))
+        return true;
+    g_autoptr(MbCommit) head = mb_commit_read(repo, tip, error);
+    *is_update = head && head->parent_count == 2 && mb_oid_equal(head->parents[0], failed) &&
+                 mb_oid_equal(head->parents[1], base);
+    return head != NULL;
+}
+
 /* Stores whether its waits have ended now. They are for the head that failed. */
 static bool end_waits(const Look *look, const char *name, json_t *told, bool *have_ended, GError **error)
 {
     json_t *waits = json_object_get(told, "waits");
-    g_autofree char *words = NULL;
-    if (json_array_size(waits) == 0 || g_strcmp0(mb_json_get_text(told, "commit"), look->pull->head_commit.hex) != 0)
+    if (json_array_size(waits) == 0)
         return true;
-    if (!mb_triage_end_waits(look->triage, look->pull, look->runs, waits, &words, error))
+    MbOid failed = mb_oid_parse(mb_json_get_text(told, "commit"));
+    bool has_moved = !mb_oid_equal(failed, look->pull->head_commit);
+    bool is_updated = false;
+    if (has_moved && !is_update_of(look, failed, &is_updated, error))
+        return false;
+    if (has_moved && !is_updated)
+        return true;
+    g_autofree char *words = NULL;
+    if (!mb_triage_end_waits(look->triage, look->pull, look->runs, waits, is_updated, &words, error))
         return false;
     if (!words)
         return true;

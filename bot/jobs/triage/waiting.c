@@ -47,8 +47,8 @@ static bool rerun_failed(const MbTriage *triage, const GPtrArray *runs, GString 
     return true;
 }
 
-bool mb_triage_end_waits(MbTriage *triage, const MbPull *pull, const GPtrArray *runs, const json_t *waits, char **words,
-                         GError **error)
+bool mb_triage_end_waits(MbTriage *triage, const MbPull *pull, const GPtrArray *runs, const json_t *waits,
+                         bool is_updated, char **words, GError **error)
 {
     bool is_over = true;
     for (size_t i = 0; is_over && i < json_array_size(waits); i++)
@@ -67,8 +67,8 @@ bool mb_triage_end_waits(MbTriage *triage, const MbPull *pull, const GPtrArray *
             g_strconcat(text->str, ". Comment `/update` to merge that in, or `/retest` if it is in already.", NULL);
         return true;
     }
-    g_auto(MbAnswer) answer = { 0 };
-    if (!mb_update_pull(triage->project, pull, &answer, error))
+    g_auto(MbAnswer) answer = { .kind = MB_ANSWER_DONE };
+    if (!is_updated && !mb_update_pull(triage->project, pull, &answer, error))
         return false;
     g_autofree char *why = answer.reason ? mb_text_prose(answer.reason) : NULL;
     if (answer.kind == MB_ANSWER_DONE)
