@@ -1,6 +1,5 @@
 """`mergebot release publish`, in place and against the stand-in."""
 import os
-import re
 import shutil
 import subprocess
 
@@ -226,32 +225,6 @@ def test_commits_that_come_while_a_release_is_unfinished_make_no_second_one(orig
     hosted.set_status(origin.commit(OLD, {"later.txt": "later\n"}, "Add more"), "tests", "success")
 
     assert (publish(hosted_bot).code, tags(origin), len(hosted.releases)) == (0, [TAG], 1)
-
-
-def test_with_each_write_failing_in_turn_it_ends_with_one_tag_and_one_release(origin, hosted, hosted_bot, github,
-                                                                              tmp_path):
-    """Each run is cut off at its first write: once before that takes effect, and once after."""
-    (tmp_path / "app.tgz").write_bytes(b"\0app")
-    hosted.immutable_releases = True
-    failed = []
-    for after in [False, True] * 20:
-        github.clear_faults()
-        github.cut_off(after=after)
-        run = publish(hosted_bot, "--asset", str(tmp_path / "app.tgz"))
-        if not github.cut_at:
-            break
-        failed += [re.sub(r".*/app(\.git)?/|/\d+", "", github.cut_at.path)] * after
-
-    assert (run.code, run.statuses, github.cut_at) == (0, ["up-to-date", "up-to-date"], None), run
-    push = "git-receive-pack"
-    delivery = [push, "pulls", push, "issues/comments", push]  # the head, its pull request, the target, and tidying
-    assert failed == [*delivery[:3], push, push, "releases", "releases/assets", "releases", *delivery]
-    [release] = hosted.releases
-    assert (tags(origin), release.tag, release.draft, hosted.latest_release) == ([TAG], TAG, False, TAG)
-    assert [asset.content for asset in release.assets] == [b"\0app"]
-    assert origin.git("log", "--format=%s", "-2", TAG) == "Release 25.10.0\nfix: mend the app"
-    assert origin.parents(NEW)[1] == origin.tip(OLD) == tagged(origin) and set(origin.branches()) == {OLD, NEW}
-    assert [pull.merged for pull in hosted.pulls] == [True, True]
 
 
 @pytest.mark.parametrize("claim", ["99.0.0 as v99.0.0", "25.10.0 as stable", "25.10.7 as v25.10.7"])

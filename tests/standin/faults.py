@@ -51,8 +51,8 @@ class Faults:
         self._faults: list[_Switch[_Fault]] = []
         self._callbacks: list[_Switch[Callable[[], object]]] = []
         self._released = threading.Event()
-        self._cut: _Fault | None = None
-        self.cut_at: Request | None = None
+        # Takes each request that no switch has caught, with the function that would serve it.
+        self.go_between: Callable[[Request, Callable[[Request], Reply]], Reply | None] | None = None
 
     def fail(self, method: str, path_regex: str, *, status: int = 502, after: bool = False, times: int = 1,
              skip: int = 0, headers: dict[str, str] | None = None, body: Any = None) -> None:
@@ -82,21 +82,8 @@ class Faults:
         limit = {"primary": _primary_limit, "secondary": _secondary_limit}[kind]
         self._faults.append(_Switch(method, path_regex, times, skip, _Fault(False, lambda: limit(status, seconds))))
 
-    def cut_off(self, *, after: bool = False) -> None:
-        """Fails the next write, of git or the API, and then refuses every request."""
-        self._cut = _Fault(after, lambda: error_reply(502, "Server Error"))
-
-    def _find_cut(self, request: Request) -> _Fault | None:
-        if self.cut_at:
-            return _Fault(False, lambda: error_reply(403, "Cut off"))
-        if not (self._cut and request.is_write):
-            return None
-        self.cut_at = request
-        return self._cut
-
     def clear_faults(self) -> None:
         with self._switching:
-            self._cut = self.cut_at = None
             self._faults.clear()
 
     def before(self, method: str, path_regex: str, callback: Callable[[], object], times: int = 1,
@@ -110,11 +97,11 @@ class Faults:
         with self._switching:
             callbacks = [switch.effect for switch in self._callbacks if switch.fires(request)]
             fault = next((switch.effect for switch in self._faults if switch.fires(request)), None)
-            fault = self._find_cut(request) or fault
         for callback in callbacks:
             callback()
         if fault is None:
-            return serve(request)
+            go_between = self.go_between
+            return go_between(request, serve) if go_between else serve(request)
         if fault.after:
             serve(request)
         return fault.reply()
