@@ -52,7 +52,6 @@ class Trial:
         self.expected = stage.play(self.job)
         self.steps = list(stage.saboteur.steps)
         self.reconciled = None if stage.runs else stage.reconcile()
-        self.late = []  # the faults that the server's own retries did not make up for
         text = "\n".join(self.expected)
         for pattern in (*self.scenario.leaves, r"exit code [01]|jobs left \[\]"):
             assert re.search(pattern, text), f"no {pattern} in\n{text}\n{self.output()}"
@@ -72,9 +71,9 @@ class Trial:
         if not self.stage.saboteur.has_struck:
             return "the run never came to that step"
         changes = self.compare(self.expected, found)
-        # A server that starts again after a kill has reconciled already.
-        if changes and self.reconciled and (changes := self.compare(self.reconciled, found)):
-            self.late.append(fault)
+        if self.reconciled and not self.compare(self.reconciled, found):  # a server reconciles when it starts again
+            return None
+        if changes and self.scenario.may_wait:
             changes = self.compare(self.reconciled, self.stage.reconcile())
         return f"{changes}\n{self.output()}" if changes else None
 
@@ -93,8 +92,7 @@ def test_a_fault_at_any_step_leaves_the_same_end_state(stage, name):
             print(f"=== {fault}\n{wrong}", flush=True)
 
     print(f"{name}: {len(trial.steps)} steps, {sum(step.is_store for step in trial.steps)} in the store; "
-          f"{len(chosen)} cases, {len(failed)} failed, {len(trial.late)} went on to the next reconcile",
-          *trial.late, sep="\n  ")
+          f"{len(chosen)} cases, {len(failed)} failed")
     assert not failed
 
 

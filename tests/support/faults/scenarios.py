@@ -18,14 +18,16 @@ class Scenario:
     prepare: Callable[[Stage], Job]
     leaves: tuple[str, ...]  # patterns that the undisturbed end state matches, which show that the job was done
     may_differ: str | None  # a pattern for the text that is left out of the comparison
+    may_wait: bool  # for the next reconcile, to make up for a fault
 
 
 SCENARIOS: dict[str, Scenario] = {}
 
 
-def scenario(*leaves: str, may_differ: str | None = None) -> Callable[[Callable[[Stage], Job]], None]:
+def scenario(*leaves: str, may_differ: str | None = None, may_wait: bool = False
+             ) -> Callable[[Callable[[Stage], Job]], None]:
     def add(prepare: Callable[[Stage], Job]) -> None:
-        SCENARIOS[prepare.__name__] = Scenario(prepare, leaves, may_differ)
+        SCENARIOS[prepare.__name__] = Scenario(prepare, leaves, may_differ, may_wait)
     return add
 
 
@@ -180,6 +182,16 @@ def broken_settings(stage: Stage) -> Job:
     return lambda: stage.deliver(lambda: stage.origin.commit(NEW, {"mergebot.yml": "forwrd: {}\n"}))
 
 
+@scenario("status of .* mergebot/chain failure")
+def stopped_chain(stage: Stage) -> Job:
+    """Someone merges the newer branch into the older."""
+    lay_out(stage, f"branches: {{states: {{{OLD}: open}}}}\n")
+    stage.origin.git("tag", "v25.12.0", NEW)
+    fix(stage)
+    stage.serve()
+    return lambda: stage.deliver(lambda: stage.origin.merge(OLD, NEW))
+
+
 @scenario(r"pull 1 .* merged as <", r"reactions \['\+1'\]", r"\*\*Merged\*\*")
 def gate_merge(stage: Stage) -> Job:
     """The comment comes before the approval."""
@@ -207,8 +219,10 @@ def gate_chores(stage: Stage) -> Job:
     return job
 
 
-@scenario("pull 2 .* merged as <", "#2 reverts this pull request", r"reactions \['\+1'\]")
+@scenario("pull 2 .* merged as <", "#2 reverts this pull request", r"reactions \['\+1'\]",
+          may_differ=r"\*\*(merged\*\* in #2, `reverts #1|up-to-date\*\*, `#1 is out already).*")
 def gate_revert(stage: Stage) -> Job:
+    """The reply reports on the last try, which may find that an earlier one has done the work."""
     lay_out(stage)
     stage.hosted.merge_pull(open_pull(stage).number)
     stage.serve()
@@ -229,9 +243,9 @@ def triage_block(stage: Stage) -> Job:
     lay_out(stage, f"branches: {{skip: [{OLD}]}}\n")
     stage.actions.run(stage.origin.tip(NEW), NEW, ci(), age_days=2)
     head = open_pull(stage).head_sha
+    run = stage.actions.run(head, "topic", ci("NameError: name 'Replicate' is not defined", "0.3.15"), "pull_request")
     stage.serve()
-    broken = ci("NameError: name 'Replicate' is not defined", "0.3.15")
-    return lambda: stage.deliver(lambda: stage.actions.run(head, "topic", broken, "pull_request"))
+    return lambda: stage.deliver(lambda: stage.actions.announce(run))
 
 
 @scenario("is mended on .* merged into it", "Merge branch .* into topic")
@@ -266,9 +280,10 @@ def timers(stage: Stage) -> Job:
     return lambda: stage.serve(until=lambda: not stage.query("SELECT * FROM schedules WHERE fired_at = 1"))
 
 
-@scenario(rf"hops \[\('{OLD}', 'backlog'\)\]")
+@scenario(rf"hops \[\('{OLD}', 'backlog'\)\]", may_wait=True)
 def first_start(stage: Stage) -> Job:
-    """An App's reconcile finds the repository, whose backlog must not land."""
+    """An App's reconcile finds the repository, whose backlog must not land. One that cannot list the
+    repositories leaves them to the next."""
     lay_out(stage)
     key = stage.folder / "app.pem"
     subprocess.run(["openssl", "genrsa", "-out", key, "2048"], check=True, capture_output=True)
