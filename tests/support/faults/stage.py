@@ -69,7 +69,7 @@ class Stage(contextlib.ExitStack):
     def run(self, *args: str) -> None:
         """Runs a command and, if that met the fault, runs it again."""
         self._arm()
-        for env in ({}, LATER):
+        for env in (None, LATER):
             self._command = self.bot.start("--json", "--repo", NAME, *args, env=env)
             stdout, stderr = self._command.communicate(timeout=120)
             code, self._command = self._command.returncode, None
@@ -172,8 +172,9 @@ class Stage(contextlib.ExitStack):
             for name, path in self._folders().items():
                 shutil.rmtree(path)
                 shutil.copytree(self.folder / "saved" / name, path)
-        for log in (self.runs, self._inbox, self.github.requests, self.github.git_requests):
-            log.clear()
+        self.runs.clear()
+        self.github.requests.clear()
+        self.github.git_requests.clear()
         self.bot.env.clear()
         self.bot.env |= self._env
 
