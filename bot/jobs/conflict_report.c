@@ -35,6 +35,20 @@ static GPtrArray *find_left(const MbConflict *conflict)
     return left;
 }
 
+/* Returns why @clash is left, with what stopped the rules if that was a limit or concerns the whole file. */
+static char *explain(const MbConflict *conflict, const MbClash *clash)
+{
+    const GPtrArray *hunks = conflict->resolution ? conflict->resolution->hunks : NULL;
+    for (guint i = 0; hunks && i < hunks->len; i++) {
+        const MbHunk *hunk = hunks->pdata[i];
+        if (hunk->certainty == MB_UNSETTLED && (hunk->is_past_limit || hunk->line == 0) &&
+            g_str_equal(hunk->path, clash->path))
+            return g_str_has_prefix(hunk->rule, clash->reason) ? g_strdup(hunk->rule)
+                                                               : g_strconcat(clash->reason, "; ", hunk->rule, NULL);
+    }
+    return g_strdup(clash->reason);
+}
+
 char *mb_conflict_summary(const MbConflict *conflict)
 {
     g_autoptr(GPtrArray) left = find_left(conflict);
@@ -43,7 +57,8 @@ char *mb_conflict_summary(const MbConflict *conflict)
     GString *text = g_string_new("conflict in ");
     for (guint i = 0; i < MIN(left->len, PATHS_IN_SUMMARY); i++) {
         const MbClash *clash = left->pdata[i];
-        g_string_append_printf(text, "%s%s (%s)", i > 0 ? ", " : "", clash->path, clash->reason);
+        g_autofree char *reason = explain(conflict, clash);
+        g_string_append_printf(text, "%s%s (%s)", i > 0 ? ", " : "", clash->path, reason);
     }
     if (left->len > PATHS_IN_SUMMARY)
         g_string_append_printf(text, " and %u more", left->len - PATHS_IN_SUMMARY);
@@ -188,7 +203,8 @@ char *mb_conflict_report(MbRepo *repo, const MbConflict *conflict, const char *c
     for (guint i = 0; i < left->len; i++) {
         const MbClash *clash = left->pdata[i];
         g_autofree char *path = quote(clash->path);
-        g_autofree char *reason = mb_text_prose(clash->reason);
+        g_autofree char *why = explain(conflict, clash);
+        g_autofree char *reason = mb_text_prose(why);
         g_ptr_array_add(paths, clash->path);
         if (i < FILES_SHOWN)
             g_string_append_printf(text, "- %s: %s\n", path, reason);

@@ -189,7 +189,8 @@ static bool settle_all(MbRepo *repo, const MbConfig *config, MbTip target, MbTip
     g_auto(Job) job = { repo, versions, resolution, config, target, source, NULL };
     for (guint i = 0; i < clashes->len; i++) {
         const MbClash *clash = clashes->pdata[i];
-        if (!(tries ? settle(&job, clash, error) : leave(&job, clash, clash->reason)))
+        const char *why = clashes->len > CLASH_LIMIT ? "more than 2,000 files conflict" : clash->reason;
+        if (!(tries ? settle(&job, clash, error) : leave(&job, clash, why)))
             return false;
     }
     return true;
