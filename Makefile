@@ -36,7 +36,7 @@ OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter %.c,$(C_FILES)))
 OPENAPI := build/github-openapi.json
 WEBHOOK_EXAMPLES := build/webhook-examples.json
 
-.PHONY: all demo test check unit lint tidy format bench coverage fuzz fuzzers install uninstall deb clean
+.PHONY: all demo test check unit lint tidy format bench soak tsan coverage fuzz fuzzers install uninstall deb clean
 .SECONDARY: $(OBJECTS)
 .DELETE_ON_ERROR:
 
@@ -58,6 +58,12 @@ $(BUILD)/mergebot: $(MAIN:%.c=$(BUILD)/%.o) $(BUILD)/libmergebot.a
 
 $(UNIT_TESTS) $(BENCH_TOOLS): %: %.o $(BUILD)/libmergebot.a
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) -lcmocka
+
+# With ThreadSanitizer, our calls of GLib go through the wrappers in tests/tsan/glib.c.
+ifneq ($(findstring -fsanitize=thread,$(CFLAGS)),)
+$(BUILD)/mergebot $(UNIT_TESTS): $(BUILD)/tests/tsan/glib.o
+override LDFLAGS += $$(nm $(BUILD)/tests/tsan/glib.o | sed -n 's/.* __wrap_/-Xlinker --wrap=/p')
+endif
 
 demo:
 	@deploy/packages.sh install build
@@ -118,6 +124,16 @@ bench: $(BUILD)/mergebot $(BENCH_TOOLS)
 	@deploy/packages.sh install bench
 	@$(PYTHON) tests/bench/side_by_side.py
 	@missed=0; for name in $(BENCHES); do $(PYTHON) tests/bench/bench_$$name.py $(BUILD) || missed=1; done; exit $$missed
+
+SOAK_EVENTS ?= 100000
+soak: $(BUILD)/mergebot
+	PYTHONPATH=tests $(PYTHON) tests/bench/soak.py $(BUILD) $(SOAK_EVENTS)
+
+tsan:
+	@deploy/packages.sh install build test
+	@$(MAKE) --no-print-directory -j$(JOBS) BUILD=$(BUILD)/tsan CFLAGS='-O1 -g -fsanitize=thread' all \
+		$(BUILD)/tsan/tests/unit/test_queue $(BUILD)/tsan/tests/unit/test_store
+	@PYTHON=$(PYTHON) tests/tsan/run.sh $(BUILD)/tsan $(PYTEST_ARGS)
 
 GCOVR := gcovr --root . --object-directory $(BUILD)/coverage -j $(JOBS) --print-summary
 coverage:
