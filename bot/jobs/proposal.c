@@ -44,13 +44,20 @@ bool mb_proposal_move_head(MbProposal *proposal, MbOid commit, bool *moved, GErr
     return true;
 }
 
-/* A branch that cannot be deleted is only litter, and no reason to stop the chain. */
-static void delete_head(MbProposal *proposal)
+/* A branch that may not be deleted is only litter, and no reason to stop the chain. An outage fails the run, since for
+ * a revert or a pin nothing but the next try would come back to it. */
+static bool delete_head(MbProposal *proposal, GError **error)
 {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) fault = NULL;
     bool moved = false;
-    if (!proposal->has_people && !mb_proposal_move_head(proposal, MB_NO_OID, &moved, &error))
-        mb_log(MB_LOG_WARNING, "%s", error->message);
+    if (proposal->has_people || mb_proposal_move_head(proposal, MB_NO_OID, &moved, &fault))
+        return true;
+    if (fault->code == MB_ERROR_NETWORK || fault->code == MB_ERROR_RATE_LIMIT) {
+        g_propagate_error(error, g_steal_pointer(&fault));
+        return false;
+    }
+    mb_log(MB_LOG_WARNING, "%s", fault->message);
+    return true;
 }
 
 static bool comment_once(MbForge *forge, const MbPull *pull, const char *text, bool has_none, GError **error)
@@ -139,8 +146,7 @@ bool mb_proposal_finish(MbProposal *proposal, MbOid target_tip, GError **error)
             return true;
         remember_finished(proposal, now);
     }
-    delete_head(proposal);
-    return true;
+    return delete_head(proposal, error);
 }
 
 bool mb_proposal_withdraw(MbProposal *proposal, const char *note, GError **error)
@@ -149,8 +155,7 @@ bool mb_proposal_withdraw(MbProposal *proposal, const char *note, GError **error
     if (proposal->pull && !proposal->project->dry_run &&
         (!comment_once(forge, proposal->pull, note, false, error) || !close_pull(forge, proposal->pull, error)))
         return false;
-    delete_head(proposal);
-    return true;
+    return delete_head(proposal, error);
 }
 
 static bool find_people(MbProposal *proposal, MbOid source_tip, MbOid marked_head, GError **error)
