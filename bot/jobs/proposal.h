@@ -12,22 +12,22 @@
 typedef struct {
     MbProject *project;
     char *target;
-    MbOid target_tip;
     char *comment; /* for a pull request whose head has landed */
-
     char *head;
-    MbOid head_tip;   /* none if there is no such branch */
-    bool has_people;  /* the head holds commits that are neither the bot's, the source's nor the target's */
-    char *hold;       /* why only a person may merge those commits, as a phrase; or NULL */
-    MbOid dropped;    /* as in MbMarker */
-    MbPull *pull;     /* the open one, or NULL */
-    MbPull *declined; /* the one that a person closed at the source's present tip, or NULL */
-    MbMarker marker;  /* of the open one */
-    bool has_asked;   /* the forge, for the head's pull requests */
-    bool is_new;      /* this run opened it */
+    char *hold; /* why only a person may merge people's commits on it, as a phrase; or NULL */
 
+    MbPull *pull;      /* the open one, or NULL */
+    MbPull *declined;  /* the one that a person closed at the source's present tip, or NULL */
     MbPull *inherited; /* an open one that is not the bot's, and carries the same forward; or NULL */
-    bool has_sought;   /* for such a one */
+    MbMarker marker;   /* of the open one */
+
+    MbOid target_tip;
+    MbOid head_tip;  /* none if there is no such branch */
+    MbOid dropped;   /* as in MbMarker */
+    bool has_people; /* the head holds commits that are neither the bot's, the source's nor the target's */
+    bool has_asked;  /* the forge, for the head's pull requests */
+    bool has_sought; /* for an inherited one */
+    bool is_new;     /* this run opened the open one */
 } MbProposal;
 
 typedef struct {
