@@ -2,6 +2,7 @@
  * order that a lock gives nor a change to a table. `make tsan` has the linker send our calls of each function here. */
 #include <glib.h>
 #include <sanitizer/tsan_interface.h>
+#include <time.h>
 
 /* Declares real_NAME, which is GLib's, and wrap_NAME, which takes its place. */
 #define WRAP(name) __typeof__(name) real_##name __asm__("__real_" #name), wrap_##name __asm__("__wrap_" #name)
@@ -116,6 +117,13 @@ void AnnotateIgnoreWritesEnd(const char *file, int line);
 WRAP_CACHED_TEXT(g_get_user_cache_dir, (void), ())
 WRAP_CACHED_TEXT(g_get_tmp_dir, (void), ())
 WRAP_CACHED_TEXT(g_strerror, (int number), (number))
+
+/* glibc has such a lock too. While TZ is unset, it copies the zone's name under it each time libgit2 asks the time. */
+__attribute__((constructor)) static void settle_time_zone(void)
+{
+    g_setenv("TZ", "UTC0", FALSE);
+    tzset();
+}
 
 /* --- Queues between threads: taking an item comes after putting it in --- */
 
