@@ -86,7 +86,7 @@ static bool examine(Job *job, const MbManifest *file)
             mb_pin_notes_add(job->pins->obstacles, file->path, line, "%s cannot be edited: %s", dependency->name,
                              dependency->obstacle);
         else if (!range)
-            mb_pin_notes_add(job->pins->clashes, file->path, line, "%s %s cannot keep out %s: %s", dependency->name,
+            mb_pin_notes_add(job->pins->clashes, file->path, line, "%s %.100s cannot keep out %s: %s", dependency->name,
                              dependency->range, ban->text, fault->message);
         else
             needs_edit = true;

@@ -156,41 +156,60 @@ static void tell_edits(MbPins *pins, const char *path, const MbManifest *before,
     }
 }
 
-static bool has_note(const GPtrArray *notes, const char *path)
+/* Returns a table from a folder, as "" or "a/b/", to an array that lends the lock files in it. */
+static GHashTable *index_locks(const GPtrArray *files)
 {
-    for (guint i = 0; i < notes->len; i++)
-        if (g_str_equal(((const MbPinNote *)notes->pdata[i])->path, path))
-            return true;
-    return false;
+    GHashTable *locks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    for (guint i = 0; i < files->len; i++) {
+        MbManifest *file = files->pdata[i];
+        if (!file->refresh)
+            continue;
+        g_autofree char *folder = g_strndup(file->path, (size_t)(mb_format_file_name(file->path) - file->path));
+        if (!g_hash_table_contains(locks, folder))
+            g_hash_table_insert(locks, g_strdup(folder), g_ptr_array_new());
+        g_ptr_array_add(g_hash_table_lookup(locks, folder), file);
+    }
+    return locks;
 }
 
-static bool read_if_present(MbManifests *manifests, MbOid tree, const char *path, const MbManifest **file,
-                            GError **error)
+/* A lock file stands beside the manifest at @path, or above it. @noted has the paths of those with a note. */
+static void tell_stale_locks(MbPins *pins, GHashTable *locks, const char *path, GHashTable *noted)
 {
-    MbEntry entry;
-    return mb_tree_find(manifests->repo, tree, path, &entry, error) &&
-           (entry.mode == MB_MODE_ABSENT || (*file = mb_manifests_get(manifests, path, entry, error)));
+    for (const char *rest = path; rest; rest = strchr(rest, '/'), rest = rest ? rest + 1 : NULL) {
+        g_autofree char *folder = g_strndup(path, (size_t)(rest - path));
+        const GPtrArray *here = g_hash_table_lookup(locks, folder);
+        for (guint i = 0; here && i < here->len; i++) {
+            const MbManifest *lock = here->pdata[i];
+            if (mb_lock_follows(lock->path, path) && g_hash_table_add(noted, lock->path))
+                mb_pin_notes_add(pins->locks, lock->path, 0, "goes stale; refresh it with: %s", lock->refresh);
+        }
+    }
 }
 
 static bool report(MbManifests *manifests, MbPins *pins, MbOid original, GError **error)
 {
     g_autoptr(GPtrArray) changed = mb_tree_diff(manifests->repo, original, pins->tree, error);
     g_autoptr(GPtrArray) files = changed ? mb_manifests_list(manifests, original, error) : NULL;
-    for (guint i = 0; files && i < changed->len; i++) {
-        const char *path = ((const MbFile *)changed->pdata[i])->path;
-        const MbManifest *before = NULL;
+    if (!files)
+        return false;
+    g_autoptr(GHashTable) locks = index_locks(files);
+    g_autoptr(GHashTable) by_path = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) noted = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < files->len; i++)
+        g_hash_table_insert(by_path, ((MbManifest *)files->pdata[i])->path, files->pdata[i]);
+    for (guint i = 0; i < pins->locks->len; i++)
+        g_hash_table_add(noted, ((MbPinNote *)pins->locks->pdata[i])->path);
+
+    for (guint i = 0; i < changed->len; i++) {
+        const MbFile *file = changed->pdata[i];
         const MbManifest *after = NULL;
-        if (!read_if_present(manifests, original, path, &before, error) ||
-            !read_if_present(manifests, pins->tree, path, &after, error))
+        if (file->entry.mode != MB_MODE_ABSENT &&
+            !(after = mb_manifests_get(manifests, file->path, file->entry, error)))
             return false;
-        tell_edits(pins, path, before, after);
-        for (guint j = 0; j < files->len; j++) {
-            const MbManifest *lock = files->pdata[j];
-            if (lock->refresh && mb_lock_follows(lock->path, path) && !has_note(pins->locks, lock->path))
-                mb_pin_notes_add(pins->locks, lock->path, 0, "goes stale; refresh it with: %s", lock->refresh);
-        }
+        tell_edits(pins, file->path, g_hash_table_lookup(by_path, file->path), after);
+        tell_stale_locks(pins, locks, file->path, noted);
     }
-    return files != NULL;
+    return true;
 }
 
 MbPins *mb_pins_work_out(MbManifests *manifests, MbPinRequest request, GError **error)
