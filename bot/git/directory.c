@@ -47,6 +47,13 @@ static MbMode usual_mode(unsigned mode)
     return S_ISLNK(mode) ? MB_MODE_LINK : MB_MODE_SUBMODULE;
 }
 
+/* A directory with this id would pass for one that has been deleted. */
+static bool is_zero(const char *id)
+{
+    static const char zero[GIT_OID_RAWSZ];
+    return memcmp(id, zero, sizeof zero) == 0;
+}
+
 void mb_directory_step(MbDirectory *directory)
 {
     const char *at = directory->next;
@@ -59,7 +66,7 @@ void mb_directory_step(MbDirectory *directory)
         mode = mode * 8 + (unsigned)(*at++ - '0');
     bool has_mode = mode > 0 && mode <= LARGEST_MODE && at < end && *at++ == ' ';
     const char *nul = has_mode ? memchr(at, '\0', (size_t)(end - at)) : NULL;
-    if (!nul || nul == at || end - nul <= GIT_OID_RAWSZ) {
+    if (!nul || nul == at || end - nul <= GIT_OID_RAWSZ || (S_ISDIR(mode) && is_zero(nul + 1))) {
         directory->is_damaged = true;
         return;
     }

@@ -226,6 +226,16 @@ def test_a_tree_that_is_not_valid_lands_nothing(repo, bot, branch, entries, word
     assert repo.tip(TARGET) == before
 
 
+def test_a_directory_without_an_id_is_not_taken_for_deleted(repo, bot):
+    diverge(repo, {"d/f": F}, {"t": "t\n"}, {"s": "s\n"})
+    commit_tree(repo, SOURCE, raw_tree(repo, ("40000", "d", "0" * 40)))
+
+    run = forward(bot)
+
+    assert run.code == 3 and "damaged" in run.stdout + run.stderr
+    assert repo.read(TARGET, "d/f") == F
+
+
 def test_directories_that_nest_too_deep_are_refused(repo, bot):
     diverge(repo, {"f": F}, {"t": "t\n"}, {"d/" * 1025 + "f": F})
     run = forward(bot)
