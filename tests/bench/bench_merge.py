@@ -1,19 +1,26 @@
-"""Times a 3-file merge beside `git merge-tree`, in trees of growing size: `bench_merge.py BUILD_DIR`."""
+"""Times a 3-file merge beside `git merge-tree`, in trees of growing size: `bench_merge.py BUILD_DIR`.
+
+mergebot is timed from opening the repository to the written tree. The target sets that against git's whole process. A
+second line sets it against git's own clock, which likewise leaves out the start of the process.
+"""
 from __future__ import annotations
 
 import hashlib
 import inspect
 import json
 import os
+import re
+import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from functools import partial
 from pathlib import Path
 
 from bench.projects import borrow, cached, fast_import, refs_of
-from bench.side_by_side import alternate, compare, milliseconds
-from support.repo import Repo
+from bench.side_by_side import alternate, compare
+from support.repo import Repo, git_environment
 
 RUNS = 9
 TREES = [(1_000, 50), (100_000, 50), (1_000_000, 50), (100_000, 100_000)]  # files, and entries in a directory
@@ -46,10 +53,13 @@ def fill(count: int, width: int, repo: Repo) -> None:
     repo.git("repack", "-adq", "--no-write-bitmap-index")
 
 
-def measure(tool: Path, lender: Repo, target: str, path: str) -> tuple[float, float, float]:
-    """Returns both medians in ms, and our peak of memory in MB. Each run has to write the result anew."""
-    trees: set[str | None] = set()
-    peaks = []
+def measure(tool: Path, lender: Repo, target: str, path: str) -> tuple[float, float, float, float]:
+    """Returns the medians in ms of mergebot, of git and of git by its own clock, and our peak of memory in MB.
+
+    Each run has to write the result anew.
+    """
+    trees: set[str] = set()
+    peaks, by_own_clock = [], []
 
     def fresh() -> Repo:
         return borrow(Path(tempfile.mkdtemp(dir=directory)), lender, "base", refs, packed=False)
@@ -61,14 +71,21 @@ def measure(tool: Path, lender: Repo, target: str, path: str) -> tuple[float, fl
         return float(run["microseconds"]) / 1000
 
     def with_git() -> float:
-        repo = fresh()
-        return milliseconds(lambda: trees.add(repo.merged_tree(target, "source")))
+        command = ["git", "-C", str(fresh().path), "merge-tree", "--write-tree", target, "source"]
+        environment = git_environment() | {"GIT_TRACE_PERFORMANCE": "1"}
+        start = time.perf_counter()
+        run = subprocess.run(command, env=environment, check=True, capture_output=True, text=True)
+        elapsed = time.perf_counter() - start
+        trees.add(run.stdout.strip())
+        [seconds] = re.findall(r"performance: ([0-9.]+) s: git command", run.stderr)
+        by_own_clock.append(float(seconds) * 1000)
+        return elapsed * 1000
 
     refs = refs_of(lender)
     with tempfile.TemporaryDirectory() as directory:
         ours, theirs = alternate(with_bot, with_git, RUNS)
     assert len(trees) == 1, f"the merges differ: {trees}"
-    return ours, theirs, max(peaks)
+    return ours, theirs, statistics.median(by_own_clock), max(peaks)
 
 
 def main() -> int:
@@ -77,9 +94,10 @@ def main() -> int:
     for count, width in TREES:
         repo = cached(build, "tree", f"{count} {width} {inspect.getsource(fill)}", partial(fill, count, width))
         for target, path, work in CASES:
-            ours, theirs, megabytes = measure(build / "tests/bench/time_merge", repo, target, path)
+            ours, theirs, inside, megabytes = measure(build / "tests/bench/time_merge", repo, target, path)
             met.append(compare(f"a merge in {count:,} files, {width:,} to a directory, {work} ({megabytes:.0f} MB)",
                                ours, "git merge-tree", theirs, at_most=None if (target, path) == CHECKED else 1))
+            compare("  the same", ours, "git without its start-up", inside)
     return int(not all(met))
 
 

@@ -1,4 +1,8 @@
-"""A plain git server on loopback. The stand-in for GitHub would add its own bookkeeping to every time."""
+"""A plain git server on loopback. The stand-in for GitHub would add its own bookkeeping to every time.
+
+It sends a reply only when that is whole, so a client cannot index a pack while it is being made. That costs a clone the
+time of `git pack-objects`, which is short only in a repository with a bitmap (`git repack -adb`).
+"""
 from __future__ import annotations
 
 import subprocess

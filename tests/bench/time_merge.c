@@ -1,4 +1,4 @@
-/* Merges two branches once, and prints what that alone cost as JSON: `time_merge GIT_DIR TARGET SOURCE`. */
+/* Opens a repository, merges once, and prints what that cost as JSON: `time_merge GIT_DIR TARGET SOURCE`. */
 #include <stdio.h>
 
 #include "bot/git/merge.h"
@@ -11,6 +11,7 @@ int main(int argc, char **argv)
         return 2;
     }
     mb_git_init();
+    gint64 start = g_get_monotonic_time();
     g_autoptr(GError) error = NULL;
     g_autoptr(MbRepo) repo = mb_repo_open(argv[1], &error);
     MbOid target = { 0 };
@@ -18,7 +19,6 @@ int main(int argc, char **argv)
     bool ready = repo && mb_repo_branch_tip(repo, argv[2], &target, &error) &&
                  mb_repo_branch_tip(repo, argv[3], &source, &error);
 
-    gint64 start = g_get_monotonic_time();
     g_autoptr(MbMerge) merge = ready ? mb_merge_commits(repo, target, source, &error) : NULL;
     gint64 microseconds = g_get_monotonic_time() - start;
     if (!merge) {
