@@ -13,19 +13,20 @@ import pytest
 from standin.model import BOT
 from support.faults import preload
 from support.faults.saboteur import Fault, Step, Way
-from support.faults.scenarios import NEW, SCENARIOS
+from support.faults.scenarios import NEW, OLD, SCENARIOS
 from support.faults.stage import Stage
 
 CHOICE = os.environ.get("FAULT_CASES")
+# Cases that once failed, and one in the middle of a release. None is a hang, which would lean on a short timeout.
 SAMPLE = {
-    "forward_by_push": f"push {NEW} #1: a hang",
-    "revert": f"push branch-25.10 #1: a kill|push {NEW} #1: a kill",
+    "sweep": "GET /pulls/2 #1: an error before",
+    "revert": f"push {OLD} #1: a kill|push {NEW} #1: a kill",
     "release_cut_from_trunk": "POST /issues/1/comments #1: an error before|PATCH /pulls/1 #1: a kill",
-    "release_publish": "POST /releases #1: a kill|POST /releases/ID/assets #1: an error after",
+    "release_publish": "POST /releases #1: a kill",
     "gate_merge": "PUT /pulls/1/merge #1: a kill",
-    "gate_chores": "store notes #1: an error before|store notes #2: an error before|"
-                   "PUT /pulls/1/update-branch #1: an error after",
-    "triage_update": "PUT /pulls/1/update-branch #1: a kill|store deliveries #1: a kill",
+    "gate_chores": "store notes #1: an error before|PUT /pulls/1/update-branch #1: an error after",
+    "triage_update": "PUT /pulls/1/update-branch #1: a kill",
+    "triage_revert": "refs for a push #3: an error before",
 }
 PATTERNS = dict.fromkeys(SCENARIOS, "" if CHOICE == "all" else CHOICE) if CHOICE else SAMPLE
 

@@ -40,7 +40,8 @@ static bool observe(MbSweep *sweep, GError **error)
     return sweep->open && mb_sweep_find_rules(sweep, error);
 }
 
-/* Takes @step to its end, and reports the result unless it is no news. Returns whether it has landed. */
+/* Takes @step to its end, and reports the result unless it is no news. Returns whether it may have landed, as one
+ * that failed may have. */
 static bool take(MbSweep *sweep, const char *source, const char *name, MbSweepStep *step, const void *data)
 {
     g_autoptr(MbResult) result = NULL;
@@ -54,10 +55,10 @@ static bool take(MbSweep *sweep, const char *source, const char *name, MbSweepSt
     } while (mb_retry_again(&retry, result));
     if (result->status == MB_STATUS_FAILED)
         sweep->has_unseen_probes = true;
-    bool has_landed = mb_status_has_landed(result->status);
+    bool may_have_landed = mb_status_has_landed(result->status) || result->status == MB_STATUS_FAILED;
     if (result->status != MB_STATUS_UP_TO_DATE || result->pull_number || step == mb_sweep_apply_rules)
         g_ptr_array_add(sweep->report->results, g_steal_pointer(&result));
-    return has_landed;
+    return may_have_landed;
 }
 
 static int place_of(const MbSweep *sweep, const char *branch)

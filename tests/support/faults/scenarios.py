@@ -47,12 +47,6 @@ def open_pull(stage: Stage, base: str = NEW) -> Pull:
     return stage.hosted.open_pull("topic", base, "Add a topic", author="author")
 
 
-def merge_all(stage: Stage) -> None:
-    for pull in stage.hosted.pulls:
-        if pull.state == "open":
-            stage.hosted.merge_pull(pull.number)
-
-
 def ci(error: str | None = None, jax: str = "0.3.14") -> dict[str, Outcome]:
     lines = [f"Successfully installed jax-{jax}", "12 passed"]
     if error:
@@ -107,6 +101,19 @@ def unblock(stage: Stage) -> Job:
     stage.run("block", "jax>=0.3.15", "--reason", "it breaks")
     stage.hosted.merge_pull(1)
     return lambda: stage.run("unblock", "jax")
+
+
+@scenario("pull 2 .* mergebot/probe.* merged as <", "issue 1001")
+def sweep(stage: Stage) -> Job:
+    """CI has passed the probe of a newer release, which eases the block."""
+    lay_out(stage, f"branches: {{skip: [{OLD}]}}\n"
+                   "compat:\n  merge: green\n  rules:\n    - {block: 'jax>=0.3.15', reason: it breaks}\n")
+    stage.run("sweep", "--offline")
+    stage.hosted.merge_pull(1)
+    stage.index.publish("jax", "0.3.16")
+    stage.run("sweep")
+    stage.hosted.set_status(stage.hosted.pulls[-1].head_sha, "ci", "success")
+    return lambda: stage.run("sweep")
 
 
 @scenario('Revert "Add a topic"', "pull 2 .* merged as <", "pull 3 .* merged as <", "comment on 1")
