@@ -1,8 +1,11 @@
 /* The server's standing with one forge. */
 #include "bot/forge/account.h"
 
+#include <string.h>
+
 #include "bot/forge/github.h"
 #include "bot/forge/grants.h"
+#include "bot/git/digest.h"
 
 struct MbAccount {
     char *site;
@@ -49,6 +52,7 @@ void mb_account_free(MbAccount *account)
     g_free(account);
 }
 
+/* @name is a repository's or, for a token that reads all of theirs, an owner's. */
 static bool find_grant(MbAccount *account, const char *name, int64_t hint, MbGrant *grant, GError **error)
 {
     if (!account->app) {
@@ -57,11 +61,24 @@ static bool find_grant(MbAccount *account, const char *name, int64_t hint, MbGra
     }
     if (mb_grants_find(account->grants, name, grant))
         return true;
-    if (!mb_github_app_grant_repo(account->app, name, hint, grant, error))
+    if (strchr(name, '/') ? !mb_github_app_grant_repo(account->app, name, hint, grant, error)
+                          : !mb_github_app_grant_reading(account->app, name, grant, error))
         return false;
     if (grant->token)
         mb_grants_keep(account->grants, name, grant);
     return true;
+}
+
+static char *url_of(const MbAccount *account, const char *name)
+{
+    return g_strdup_printf("%s/%s.git", account->site, name);
+}
+
+void mb_account_await_turn(MbAccount *account, const char *name)
+{
+    g_auto(MbGrant) grant = { 0 };
+    if (account->app && !mb_grants_find(account->grants, name, &grant))
+        mb_grants_await_turn(account->grants);
 }
 
 bool mb_account_find_place(MbAccount *account, const char *name, int64_t installation, MbPlace *place, bool *is_ours,
@@ -73,7 +90,7 @@ bool mb_account_find_place(MbAccount *account, const char *name, int64_t install
     *is_ours = grant.token != NULL;
     if (*is_ours)
         *place = (MbPlace){
-            .url = g_strdup_printf("%s/%s.git", account->site, name),
+            .url = url_of(account, name),
             .remote_name = g_strdup("origin"),
             .site = g_strdup(account->site),
             .kind = account->kind,
@@ -90,6 +107,23 @@ void mb_account_drop_token(MbAccount *account, const char *name)
         mb_grants_drop(account->grants, name);
 }
 
+char *mb_account_glance(MbAccount *account, const char *name, const char *scope, int64_t installation, GError **error)
+{
+    g_auto(MbGrant) grant = { 0 };
+    mb_account_await_turn(account, scope);
+    if (!find_grant(account, scope, installation, &grant, error))
+        return NULL;
+    if (!grant.token) {
+        mb_fail(error, MB_ERROR_FORGE, "the App is not installed on %s", scope);
+        return NULL;
+    }
+    g_autofree char *url = url_of(account, name);
+    char *digest = mb_digest_of_server(url, grant.token, error);
+    if (!digest && g_error_matches(*error, MB_ERROR, MB_ERROR_FORGE))
+        mb_account_drop_token(account, scope);
+    return digest;
+}
+
 static void free_hosted_repo(void *data)
 {
     MbHostedRepo *repo = data;
@@ -97,28 +131,34 @@ static void free_hosted_repo(void *data)
     g_free(repo);
 }
 
-static bool list_installed(MbAccount *account, const char *owner, GPtrArray *repos, GError **error)
-{
-    g_auto(MbGrant) grant = { 0 };
-    if (!mb_github_app_grant_listing(account->app, owner, &grant, error))
-        return false;
-    g_autoptr(MbRest) rest = grant.token ? mb_github_rest_new(account->site, NULL, grant.token) : NULL;
-    return !rest || mb_github_list_installed(rest, owner, grant.installation, repos, error);
-}
-
-static bool list_for_token(const MbAccount *account, const char *owner, GPtrArray *repos, GError **error)
+static bool list_repos(MbAccount *account, const char *owner, GPtrArray *repos, GError **error)
 {
     MbForgeKind kind = account->kind;
-    if (!mb_forge_kind_find(account->site, &kind, error))
+    g_auto(MbGrant) grant = { 0 };
+    if (!mb_forge_kind_find(account->site, &kind, error) || !find_grant(account, owner, 0, &grant, error))
         return false;
-    g_autoptr(MbRest) rest = kind->operations->connect(account->site, NULL, account->token);
-    return kind->operations->list_repos(rest, owner, repos, error);
+    if (!grant.token)
+        return true;
+    g_autoptr(MbRest) rest = kind->operations->connect(account->site, NULL, grant.token);
+    mb_rest_set_holder(rest, owner);
+    mb_rest_recall_replies(rest);
+    mb_rest_take_long_lists(rest);
+    return account->app ? mb_github_list_installed(rest, owner, grant.installation, repos, error)
+                        : kind->operations->list_repos(rest, owner, repos, error);
 }
 
 GPtrArray *mb_account_list_repos(MbAccount *account, const char *owner, GError **error)
 {
     g_autoptr(GPtrArray) repos = g_ptr_array_new_with_free_func(free_hosted_repo);
-    bool listed =
-        account->app ? list_installed(account, owner, repos, error) : list_for_token(account, owner, repos, error);
-    return listed ? g_steal_pointer(&repos) : NULL;
+    g_autoptr(GError) fault = NULL;
+    if (list_repos(account, owner, repos, &fault))
+        return g_steal_pointer(&repos);
+    if (!account->app || fault->code != MB_ERROR_FORGE) {
+        g_propagate_error(error, g_steal_pointer(&fault));
+        return NULL;
+    }
+    /* The token ends with its installation, and the App may have another by now, or none. */
+    mb_account_drop_token(account, owner);
+    g_ptr_array_set_size(repos, 0);
+    return list_repos(account, owner, repos, error) ? g_steal_pointer(&repos) : NULL;
 }

@@ -22,6 +22,13 @@ void mb_account_free(MbAccount *account);
 bool mb_account_find_place(MbAccount *account, const char *name, int64_t installation, MbPlace *place, bool *is_ours,
                            GError **error);
 
+/* For work that can wait: if @name has no token at hand, sleeps until the forge's limit leaves room for another. */
+void mb_account_await_turn(MbAccount *account, const char *name);
+
+/* Returns the digest of the refs that the repository @name has now, as in bot/git/digest.h. An App asks with a token
+ * for @scope: the name, or else its owner, whose one token reads all their repositories. @error is not NULL. */
+char *mb_account_glance(MbAccount *account, const char *name, const char *scope, int64_t installation, GError **error);
+
 /* Has the next job on @name get a new token. For after the forge has refused anything (MB_ERROR_FORGE): a token can be
  * revoked, and keeps the permissions that it began with. */
 void mb_account_drop_token(MbAccount *account, const char *name);

@@ -89,6 +89,11 @@ const char *mb_forge_get_new_name(const MbForge *forge)
     return mb_rest_get_new_name(forge->rest);
 }
 
+void mb_forge_recall_replies(MbForge *forge)
+{
+    mb_rest_recall_replies(forge->rest);
+}
+
 bool mb_forge_read_protection(MbForge *forge, const char *branch, bool fresh, MbProtection *protection, GError **error)
 {
     return forge->operations->read_protection(forge, branch, fresh, protection, error);

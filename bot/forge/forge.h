@@ -105,6 +105,10 @@ void mb_forge_set_installation(MbForge *forge, int64_t installation);
 void mb_forge_keep_name(MbForge *forge);
 const char *mb_forge_get_new_name(const MbForge *forge);
 
+/* From now on, what was read before is asked for only if it has changed, which spares the rate limit. For the calls
+ * that a timer repeats: it takes memory, up to a limit. */
+void mb_forge_recall_replies(MbForge *forge);
+
 /* Reads a branch's protection. One call checks that the cached rules still fit, unless @fresh asks for them anew. */
 bool mb_forge_read_protection(MbForge *forge, const char *branch, bool fresh, MbProtection *protection, GError **error);
 

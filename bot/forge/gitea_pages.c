@@ -5,8 +5,7 @@
 #include "bot/forge/gitea.h"
 
 enum {
-    PAGE_SIZE = 50,
-    PAGE_LIMIT = 200,
+    PAGE_SIZE = 50
 };
 
 static MbReply *get_page(MbRest *rest, const char *path, const char *key, int page, GError **error)
@@ -30,8 +29,8 @@ static MbReply *get_page(MbRest *rest, const char *path, const char *key, int pa
 bool mb_gitea_walk(MbRest *rest, const char *path, const char *key, MbGiteaVisit *visit, void *context, GError **error)
 {
     guint64 seen = 0;
-    for (int page = 1; page <= PAGE_LIMIT; page++) {
-        g_autoptr(MbReply) reply = get_page(rest, path, key, page, error);
+    for (MbListTally tally = { .page_size = PAGE_SIZE };;) {
+        g_autoptr(MbReply) reply = get_page(rest, path, key, tally.pages + 1, error);
         bool enough = false;
         if (!reply || !visit(reply, context, &enough, error))
             return false;
@@ -39,8 +38,9 @@ bool mb_gitea_walk(MbRest *rest, const char *path, const char *key, MbGiteaVisit
         const char *total = key ? NULL : mb_http_get_header(reply->http, "x-total-count");
         if (enough || json_array_size(reply->json) == 0 || (total && seen >= g_ascii_strtoull(total, NULL, 10)))
             return true;
+        if (!mb_rest_tally_page(rest, reply, &tally, error))
+            return false;
     }
-    return mb_fail(error, MB_ERROR_FORGE, "the list at %s is longer than the limit of %d pages", path, PAGE_LIMIT);
 }
 
 static bool collect(const MbReply *page, void *items, bool *enough, GError **error)

@@ -127,13 +127,13 @@ static bool is_for_repo(const json_t *answer, const char *name)
 }
 
 /* Leaves @grant alone if the installation is gone or suspended, or does not cover the repository @name.
- * Without a @name, the token is for listing. */
+ * Without a @name, the token reads all that it covers. */
 static bool request_token(MbGithubApp *app, int64_t installation, const char *name, MbGrant *grant, GError **error)
 {
     g_autofree char *path = g_strdup_printf("/app/installations/%" PRId64 "/access_tokens", installation);
     g_autofree char *short_name = name ? g_path_get_basename(name) : NULL;
     g_autoptr(json_t) body = name ? json_pack("{s:[o]}", "repositories", mb_rest_text(short_name))
-                                  : json_pack("{s:{s:s}}", "permissions", "metadata", "read");
+                                  : json_pack("{s:{s:s, s:s}}", "permissions", "metadata", "read", "contents", "read");
     g_autoptr(MbReply) reply = send_as_app(app, &(MbRestCall){ .method = "POST", .path = path, .body = body }, error);
     if (!reply)
         return false;
@@ -169,7 +169,7 @@ bool mb_github_app_grant_repo(MbGithubApp *app, const char *name, int64_t hint, 
            (!installation || request_token(app, installation, name, grant, error));
 }
 
-bool mb_github_app_grant_listing(MbGithubApp *app, const char *owner, MbGrant *grant, GError **error)
+bool mb_github_app_grant_reading(MbGithubApp *app, const char *owner, MbGrant *grant, GError **error)
 {
     int64_t installation = 0;
     return find_installation(app, "orgs", owner, &installation, error) &&

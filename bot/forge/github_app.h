@@ -22,5 +22,5 @@ void mb_github_app_free(MbGithubApp *app);
 /* Gets a new token for the repository @name alone. @hint is the installation to try first, or 0. */
 bool mb_github_app_grant_repo(MbGithubApp *app, const char *name, int64_t hint, MbGrant *grant, GError **error);
 
-/* Gets a new token that can list @owner's repositories, and neither read their code nor write. */
-bool mb_github_app_grant_listing(MbGithubApp *app, const char *owner, MbGrant *grant, GError **error);
+/* Gets a new token that can list @owner's repositories and read their code, and can write nothing. */
+bool mb_github_app_grant_reading(MbGithubApp *app, const char *owner, MbGrant *grant, GError **error);

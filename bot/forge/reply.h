@@ -9,6 +9,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
 enum {
     MB_REPLY_FOUND_DONE = 0, /* the answer was lost, but the write took effect */
+    MB_REPLY_OK = 200,
+    MB_REPLY_NOT_MODIFIED = 304,
     MB_REPLY_UNAUTHORIZED = 401,
     MB_REPLY_FORBIDDEN = 403,
     MB_REPLY_NOT_FOUND = 404,

@@ -5,17 +5,24 @@
 #include <string.h>
 
 #include "bot/forge/rate_limit.h"
+#include "bot/forge/recall.h"
 #include "bot/sys/log.h"
 #include "bot/sys/pause.h"
+#include "rules/json.h"
 #include "rules/pattern.h"
 
 enum {
     MOST_ATTEMPTS = 5,
     MOST_REDIRECTS = 5,
-    MOST_PAGES = 100,
     STATUS_FOUND = 302,
-    REPLY_LIMIT =
-        32 * 1024 * 1024, /* a page of 100 comments of the greatest length fits; also for all pages together */
+    PAGE_SIZE = 100,
+    LIST_ITEMS = 10000,
+    LONG_LIST_ITEMS = 200000,
+
+    /* Of a reply, and of all pages of a list together. */
+    MIB = 1024 * 1024,
+    REPLY_LIMIT = 32 * MIB, /* a page of 100 comments of the greatest length fits */
+    PARSED_LIMIT = 256 * MIB,
 };
 
 struct MbRest {
@@ -26,6 +33,8 @@ struct MbRest {
     char *identity;
     GStrv headers;
     gint64 last_write; /* monotonic; 0 before the first */
+    bool recalls;
+    bool takes_long_lists;
     bool asking_name;
     bool keeps_name;
     char *new_name; /* with keeps_name: what it turned out to be called */
@@ -92,6 +101,16 @@ const char *mb_rest_get_new_name(const MbRest *rest)
     return rest->new_name;
 }
 
+void mb_rest_recall_replies(MbRest *rest)
+{
+    rest->recalls = true;
+}
+
+void mb_rest_take_long_lists(MbRest *rest)
+{
+    rest->takes_long_lists = true;
+}
+
 const char *mb_rest_get_identity(const MbRest *rest)
 {
     return rest->identity;
@@ -129,17 +148,34 @@ static char *describe(const MbRest *rest, const char *method, const char *url)
     return mb_reply_sanitize(call, rest->token);
 }
 
+static size_t weigh(const MbHttpReply *http)
+{
+    return mb_json_weigh(http->body->str, http->body->len).cost;
+}
+
+/* @recalled may be NULL. */
+static GStrv list_headers(const MbRest *rest, const MbRestCall *call, const MbHttpReply *recalled)
+{
+    g_autoptr(GStrvBuilder) all = g_strv_builder_new();
+    g_strv_builder_addv(all, (const char **)rest->headers);
+    g_strv_builder_add(all, call->file ? "Content-Type: application/octet-stream" : "Content-Type: application/json");
+    if (recalled) {
+        g_autofree char *condition = g_strconcat("If-None-Match: ", mb_http_get_header(recalled, "etag"), NULL);
+        g_strv_builder_add(all, condition);
+    }
+    return g_strv_builder_end(all);
+}
+
 static MbReply *exchange(MbRest *rest, const MbRestCall *call, const char *url, GError **error)
 {
     bool writes = !g_str_equal(call->method, "GET");
     if (writes && rest->last_write)
         mb_pause_since(rest->last_write, 1);
 
+    g_autofree char *key = rest->recalls && !writes && !call->sink ? g_strconcat(rest->identity, url, NULL) : NULL;
+    g_autoptr(MbHttpReply) recalled = key ? mb_recall_find(key) : NULL;
+    g_auto(GStrv) headers = list_headers(rest, call, recalled);
     char *body = call->body ? json_dumps(call->body, JSON_COMPACT) : NULL;
-    g_autoptr(GStrvBuilder) all = g_strv_builder_new();
-    g_strv_builder_addv(all, (const char **)rest->headers);
-    g_strv_builder_add(all, call->file ? "Content-Type: application/octet-stream" : "Content-Type: application/json");
-    g_auto(GStrv) headers = g_strv_builder_end(all);
     MbHttpRequest request = { call->method, url,       (const char *const *)headers, body, REPLY_LIMIT, call->look,
                               call->sink,   call->file };
     gint64 start = g_get_monotonic_time();
@@ -156,7 +192,20 @@ static MbReply *exchange(MbRest *rest, const MbRestCall *call, const char *url, 
         return NULL;
     }
     mb_log(MB_LOG_DEBUG, "%s: %d in %d ms", description, http->status, (int)((end - start) / 1000));
-    return mb_reply_new(description, http, rest->token);
+    if (recalled && http->status == MB_REPLY_NOT_MODIFIED) {
+        mb_http_reply_free(http);
+        return mb_reply_new(description, g_steal_pointer(&recalled), rest->token);
+    }
+    if (weigh(http) > PARSED_LIMIT) {
+        mb_http_reply_free(http);
+        mb_fail(error, MB_ERROR_FORGE, "the reply to %s holds too many values (the limit is %d MiB once parsed)",
+                description, PARSED_LIMIT / MIB);
+        return NULL;
+    }
+    MbReply *reply = mb_reply_new(description, http, rest->token);
+    if (key)
+        mb_recall_keep(key, reply);
+    return reply;
 }
 
 static char *resolve(const MbReply *reply, const char *base, const char *reference, GError **error)
@@ -302,13 +351,27 @@ static char *next_link(const MbReply *reply)
     return match ? mb_match_group(match, "url") : NULL;
 }
 
+bool mb_rest_tally_page(const MbRest *rest, const MbReply *page, MbListTally *tally, GError **error)
+{
+    int most_pages = (rest->takes_long_lists ? LONG_LIST_ITEMS : LIST_ITEMS) / tally->page_size;
+    if (++tally->pages >= most_pages)
+        return mb_fail(error, MB_ERROR_FORGE, "the list at %s is longer than the limit of %d pages", page->call,
+                       most_pages);
+    if (rest->takes_long_lists)
+        return true;
+    tally->bytes += page->http->body->len;
+    tally->parsed_bytes += weigh(page->http);
+    return (tally->bytes <= REPLY_LIMIT && tally->parsed_bytes <= PARSED_LIMIT) ||
+           mb_fail(error, MB_ERROR_FORGE, "the list at %s is longer than the limit of %d MiB, or %d MiB once parsed",
+                   page->call, REPLY_LIMIT / MIB, PARSED_LIMIT / MIB);
+}
+
 MbReply *mb_rest_read_pages(MbRest *rest, const char *path, MbRestPageReader *reader, void *context, GError **error)
 {
     g_autofree char *url = url_of(rest, path);
-    size_t size = 0;
-    for (int page = 1;; page++) {
+    for (MbListTally tally = { .page_size = PAGE_SIZE };;) {
         g_autoptr(MbReply) reply = mb_rest_send(rest, &(MbRestCall){ .method = "GET", .url = url }, error);
-        if (!reply || (page == 1 && !mb_reply_is_success(reply)))
+        if (!reply || (tally.pages == 0 && !mb_reply_is_success(reply)))
             return g_steal_pointer(&reply);
         if (!mb_reply_check(reply, error)) /* a list that breaks off is not one that may not be read */
             return NULL;
@@ -317,12 +380,8 @@ MbReply *mb_rest_read_pages(MbRest *rest, const char *path, MbRestPageReader *re
         g_autofree char *link = next_link(reply);
         if (!link)
             return g_steal_pointer(&reply);
-        size += reply->http->body->len;
-        if (page == MOST_PAGES || size > REPLY_LIMIT) {
-            mb_fail(error, MB_ERROR_FORGE, "the list at %s is longer than the limit of %d pages or %d MiB", reply->call,
-                    MOST_PAGES, REPLY_LIMIT / 1024 / 1024);
+        if (!mb_rest_tally_page(rest, reply, &tally, error))
             return NULL;
-        }
         g_autofree char *from = g_steal_pointer(&url);
         url = resolve(reply, from, link, error);
         if (!url)

@@ -37,6 +37,10 @@ const char *mb_rest_get_name(const MbRest *rest);
 /* As their namesakes in forge.h. */
 void mb_rest_keep_name(MbRest *rest);
 const char *mb_rest_get_new_name(const MbRest *rest);
+void mb_rest_recall_replies(MbRest *rest);
+
+/* Raises the limit on lists, for a reader that keeps little of each page. */
+void mb_rest_take_long_lists(MbRest *rest);
 
 /* A hash of the API, the repository and the token: what was learnt with one token may not hold for another. */
 const char *mb_rest_get_identity(const MbRest *rest);
@@ -48,6 +52,16 @@ void mb_rest_set_holder(MbRest *rest, const char *holder);
  * MB_REPLY_FOUND_DONE. Fails with MB_ERROR_NETWORK, MB_ERROR_RATE_LIMIT or MB_ERROR_FORGE. */
 MbReply *mb_rest_send(MbRest *rest, const MbRestCall *call, GError **error);
 MbReply *mb_rest_get(MbRest *rest, const char *path, GError **error);
+
+typedef struct {
+    int page_size; /* as asked for; the rest starts as 0 */
+    int pages;
+    size_t bytes;
+    size_t parsed_bytes;
+} MbListTally;
+
+/* Counts a @page that is not the last. Fails with MB_ERROR_FORGE if the list is too long to read on. */
+bool mb_rest_tally_page(const MbRest *rest, const MbReply *page, MbListTally *tally, GError **error);
 
 typedef bool MbRestPageReader(void *context, const MbReply *page, GError **error);
 

@@ -47,10 +47,22 @@ static bool go_round(MbServer *server, Chooser *choose, void *context, GError **
 
 static void choose_sync(GArray *orders, const MbStoredRepo *repo, void *known)
 {
-    g_hash_table_add(known, g_ascii_strdown(repo->name, -1));
+    g_hash_table_insert(known, g_ascii_strdown(repo->name, -1), g_strdup(repo->name));
     order(orders, MB_JOB_SYNC, repo->name, 0, MB_JOB_RECONCILE);
 }
 
+/* An App can go on reading a public repository from which it was removed, so these need a full look. */
+static void order_unlisted(GArray *orders, const char *owner, GHashTable *known)
+{
+    g_autofree char *prefix = g_strconcat(owner, "/", NULL);
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, known);
+    for (void *key = NULL, *name = NULL; g_hash_table_iter_next(&iterator, &key, &name);)
+        if (name && g_str_has_prefix(key, prefix))
+            order(orders, MB_JOB_SYNC, name, 0, "unlisted");
+}
+
+/* @known leads from each name in lower case to its spelling or, once a listing has shown it, to NULL. */
 static bool discover(MbServer *server, const char *listed, GHashTable *known, GError **error)
 {
     g_autoptr(GArray) orders = g_array_new(false, false, sizeof(MbOrder));
@@ -64,16 +76,16 @@ static bool discover(MbServer *server, const char *listed, GHashTable *known, GE
         return false;
     for (guint i = 0; i < repos->len; i++) {
         const MbHostedRepo *repo = repos->pdata[i];
-        g_autofree char *name = g_ascii_strdown(repo->name, -1);
-        if (!g_hash_table_contains(known, name))
+        if (g_hash_table_insert(known, g_ascii_strdown(repo->name, -1), NULL)) /* it is new */
             order(orders, MB_JOB_SYNC, repo->name, repo->installation, MB_JOB_RECONCILE);
     }
+    order_unlisted(orders, listed, known);
     return enqueue(server, orders, error);
 }
 
 bool mb_rounds_reconcile(MbServer *server, GError **error)
 {
-    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     if (!go_round(server, choose_sync, known, error))
         return false;
     for (char **listed = server->settings->owners; *listed; listed++) {

@@ -27,10 +27,16 @@ void mb_standing_free(MbStanding *standing)
     if (!standing)
         return;
     g_free(standing->paused);
+    g_free(standing->rests_at);
     g_ptr_array_unref(standing->links);
     g_ptr_array_unref(standing->hops);
     g_clear_pointer(&standing->backlog, g_hash_table_unref);
     g_free(standing);
+}
+
+char *mb_standing_describe_rest(const char *digest)
+{
+    return g_strconcat(MB_VERSION " ", digest, NULL);
 }
 
 void mb_standing_add_link(MbStanding *standing, const char *name, const char *state)
@@ -82,6 +88,7 @@ MbStanding *mb_standing_parse(const char *json)
                               .is_broken = json_is_true(json_object_get(root, "broken")),
                               .has_rules = json_is_true(json_object_get(root, "has_rules")),
                               .awaits_ci = json_is_true(json_object_get(root, "awaits_ci")),
+                              .rests_at = g_strdup(mb_json_get_text(root, "rests_at")),
                               .links = g_ptr_array_new_with_free_func(link_free),
                               .hops = g_ptr_array_new_with_free_func(hop_free) };
     json_t *links = json_object_get(root, "links");
@@ -145,5 +152,6 @@ char *mb_standing_format(const MbStanding *standing)
                                        "hops", hops, "backlog", format_backlog(standing->backlog));
     json_object_set_new(root, "has_rules", json_boolean(standing->has_rules));
     json_object_set_new(root, "awaits_ci", json_boolean(standing->awaits_ci));
+    json_object_set_new(root, "rests_at", text_or_null(standing->rests_at));
     return json_dumps(root, JSON_COMPACT); /* g_free is free */
 }

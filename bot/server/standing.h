@@ -27,6 +27,7 @@ typedef struct {
     bool is_broken;   /* that reason is a fault in its configuration */
     bool has_rules;   /* there is something to sweep */
     bool awaits_ci;   /* a probe, or a pin that merges on green, is open */
+    char *rests_at;   /* the refs with which a sync found nothing to do, and would again; or NULL */
     GPtrArray *links; /* of MbStandingLink, oldest first */
     GPtrArray *hops;  /* of MbStandingHop */
     /* A branch's name to the hex id of the tip that it had when the server first came, for as long as it keeps it.
@@ -39,6 +40,9 @@ MbStanding *mb_standing_parse(const char *json);
 char *mb_standing_format(const MbStanding *standing);
 void mb_standing_free(MbStanding *standing);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbStanding, mb_standing_free)
+
+/* Returns the rests_at for refs that have this @digest. Another release may find something to do with them. */
+char *mb_standing_describe_rest(const char *digest);
 
 void mb_standing_add_link(MbStanding *standing, const char *name, const char *state);
 

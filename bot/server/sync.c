@@ -4,7 +4,10 @@
  *    the place of a broken configuration.
  * 2. What it finds unforwarded when it first may act is the backlog. A branch leaves that when it moves, when a
  *    delivery names it, or when someone starts its forward by hand. The backlog is stored before anything is pushed.
- * 3. A hop that was in step and has not moved costs no call to the forge. */
+ * 3. A hop that was in step and has not moved costs no call to the forge.
+ * 4. A sync that takes up no hop depends on the refs alone. The standing then rests at them, and a reconcile that finds
+ *    the same ones need not sync. */
+#include "bot/git/digest.h"
 #include "bot/git/history.h"
 #include "bot/jobs/compat/sweep.h"
 #include "bot/jobs/config_report.h"
@@ -143,6 +146,7 @@ static void note_failure(Sync *sync, const MbResult *result)
 static void forward(Sync *sync, const MbHop *hop, MbOid source_tip)
 {
     MbProject *project = sync->visit->project;
+    g_clear_pointer(&sync->standing->rests_at, g_free);
     g_autoptr(MbResult) result = mb_forward_hop(project, hop);
     const char *outcome = mb_status_get_name(result->status);
     const MbStandingHop seen = { .source = hop->source,
@@ -189,6 +193,7 @@ static bool take_hop(Sync *sync, const MbHop *hop, GError **error)
     if (!has_arrived && before && before->pull && !mb_gate_is_held(sync->visit, before->pull, &is_held, error))
         return false;
     if (is_held) {
+        g_clear_pointer(&sync->standing->rests_at, g_free);
         MbStandingHop held = *before;
         held.status = (char *)mb_status_get_name(MB_STATUS_WAITING);
         held.reason = (char *)"its pull request is on hold";
@@ -225,6 +230,7 @@ static bool take_hops(Sync *sync, const MbChain *chain, GError **error)
 static bool save_backlog(const Sync *sync, GError **error)
 {
     MbStanding interim = *sync->standing;
+    interim.rests_at = NULL;
     interim.hops = sync->visit->before->hops;
     return sync->visit->before->backlog || mb_visit_save(sync->visit, &interim, error);
 }
@@ -237,6 +243,8 @@ bool mb_visit_sync(const MbVisit *visit, GError **error)
     Sync sync = { visit, standing, NULL };
 
     MbProject *project = visit->project;
+    g_autofree char *digest = mb_digest_of_fetched(project->remote, NULL);
+    standing->rests_at = digest ? mb_standing_describe_rest(digest) : NULL;
     g_autoptr(MbChain) chain = NULL;
     g_autofree char *broken = NULL;
     if (!mb_visit_survey(visit, &chain, &broken, error))

@@ -28,6 +28,8 @@ bool mb_visit_make(MbVisit visit, MbVisitor *visitor, GError **error)
     const MbJob *job = visit.job;
     g_auto(MbPlace) place = { 0 };
     bool is_ours = mb_server_serves(server->settings, job->repository);
+    if (is_ours && job->is_background)
+        mb_account_await_turn(server->account, job->repository);
     if (is_ours && !mb_account_find_place(server->account, job->repository, job->installation, &place, &is_ours, error))
         return false;
     if (!is_ours) {
@@ -41,6 +43,8 @@ bool mb_visit_make(MbVisit visit, MbVisitor *visitor, GError **error)
     g_autoptr(MbProject) project = visit.project = mb_project_fetch(&place, &fault);
     if (project) {
         mb_forge_keep_name(project->forge);
+        if (job->is_background)
+            mb_forge_recall_replies(project->forge);
         if (visitor(&visit, &fault))
             return true;
         if (mb_forge_get_new_name(project->forge))

@@ -29,6 +29,7 @@ struct MbWorkers {
     MbJobRunner *run;
     void *data;
     int64_t lease_us;
+    int background_room; /* atomic: how many more workers may take a background job */
     GPtrArray *threads;
     int64_t in_touch_since; /* the heartbeat's own: monotonic, or 0 while the store fails */
 
@@ -184,15 +185,29 @@ static void run_job(MbWorkers *workers, MbJob *job)
     g_mutex_unlock(&workers->running_mutex);
 }
 
+static bool take_background_room(MbWorkers *workers)
+{
+    for (int room; (room = g_atomic_int_get(&workers->background_room)) > 0;)
+        if (g_atomic_int_compare_and_exchange(&workers->background_room, room, room - 1))
+            return true;
+    return false;
+}
+
 static bool run_next_job(MbWorkers *workers)
 {
     g_autoptr(GError) failure = NULL;
     g_autoptr(MbJob) job = NULL;
-    mb_store_claim(workers->store, workers->lease_us, &job, &failure);
+    bool has_room = take_background_room(workers);
+    (has_room ? mb_store_claim : mb_store_claim_foreground)(workers->store, workers->lease_us, &job, &failure);
+    bool is_background = job && job->is_background;
+    if (has_room && !is_background)
+        g_atomic_int_inc(&workers->background_room);
     if (!check_store(workers, failure) || !job)
         return false;
     mb_workers_wake(workers); /* one wake may stand for many jobs */
     run_job(workers, job);
+    if (is_background)
+        g_atomic_int_inc(&workers->background_room);
     return true;
 }
 
@@ -285,6 +300,7 @@ MbWorkers *mb_workers_start(MbStore *store, int count, int lease_seconds, MbJobR
 {
     MbWorkers *workers = g_new(MbWorkers, 1);
     *workers = (MbWorkers){ .store = store, .run = run, .data = data, .live_workers = count };
+    workers->background_room = MAX(count - 1, 1);
     workers->lease_us = lease_seconds * G_TIME_SPAN_SECOND;
     workers->threads = g_ptr_array_new();
     workers->running = g_ptr_array_new();

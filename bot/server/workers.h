@@ -9,7 +9,8 @@ typedef struct MbWorkers MbWorkers;
  * again later, until it is parked too. */
 typedef bool MbJobRunner(const MbJob *job, void *data, GError **error);
 
-/* A job is taken from a server that has been silent for @lease_seconds. */
+/* Of two or more, one is kept free of background jobs. A job is taken from a server that has been silent for
+ * @lease_seconds. */
 MbWorkers *mb_workers_start(MbStore *store, int count, int lease_seconds, MbJobRunner *run, void *data);
 
 /* Says that there may be a new job. Cheap. */

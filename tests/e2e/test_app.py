@@ -1,8 +1,11 @@
 """The server signs in as a GitHub App, or with a plain token, and finds its repositories."""
+import shutil
 import subprocess
 
 import pytest
 
+from support.queue import ALWAYS
+from support.reconcile import order_reconcile
 from support.repo import Repo
 from support.server import SECRET, request as ask
 
@@ -94,7 +97,8 @@ def test_a_push_forwards_with_one_token_for_that_repository_alone(github, server
     [token] = tokens_for(app, hosted)
     assert {request.headers["Authorization"] for request in github.requests if "/acme/app/pulls" in request.path} == {
         f"Bearer {token.user.token}"}
-    assert [each.user.permission for each in app.tokens if each.repos is None] == ["none"]
+    assert [request.body for request in github.requests if request.path.endswith("/access_tokens")
+            and "repositories" not in request.body] == [{"permissions": {"metadata": "read", "contents": "read"}}]
     assert {delivery.status for delivery in github.deliveries} == {202}
 
 
@@ -228,6 +232,70 @@ def test_a_repository_is_forgotten_even_if_the_event_was_lost(github, server, ap
 
     server.wait_for(lambda: "forgetting the repository" in server.log_path.read_text())
     assert not has_forwarded(hosted)
+
+
+def reconcile(github, server):
+    """Returns the calls to the API that it made."""
+    github.requests.clear()
+    order_reconcile(server)
+    server.settle()
+    return github.requests
+
+
+def test_an_idle_reconcile_spends_no_rate_limit(github, server, app):
+    app.install(create(github, "acme/calm"), stuck := create(github, "acme/stuck"))
+    start(server, app)
+    Repo(stuck.git_dir).commit(TARGET, {"fix.txt": "theirs\n"})
+    push(stuck)
+    server.wait_for(lambda: stuck.pulls)
+    settle(github, server)
+    reconcile(github, server)
+
+    assert sorted((call.path, call.status) for call in reconcile(github, server)) == [
+        ("/api/v3/installation/repositories", 304), ("/api/v3/repos/acme/stuck/pulls", 304)]
+
+
+def test_a_repository_at_rest_needs_neither_a_token_nor_its_mirror(github, server, app):
+    app.install(hosted := create(github, "acme/app"))
+    Repo(hosted.git_dir).git("tag", "-a", "-m", "Release", "v25.10.00", SOURCE)
+    server.start().settle()
+    server.stop()
+    [mirror] = server.log_path.parent.rglob("mirror.git")
+    shutil.rmtree(mirror)
+
+    server.start().settle()
+    assert len(tokens_for(app, hosted)) == 1 and not mirror.exists()
+
+    push(hosted)
+    reconcile(github, server)
+    assert has_forwarded(hosted)
+
+
+def test_a_public_repository_is_forgotten_though_the_app_can_still_read_it(github, server, app):
+    app.token_seconds = 600
+    installation = app.install(create(github, "acme/other"), hosted := create(github, "acme/app"))
+    server.start().settle()
+    app.remove(installation, hosted)
+    refs = ask(github.url.removeprefix("http://"), "GET", "/acme/app.git/info/refs?service=git-upload-pack", None,
+               {"Authorization": f"Bearer {github.token}"})[1]
+    github.fail("GET", "^/acme/app.git/", status=200, body=refs, times=ALWAYS,
+                headers={"Content-Type": "application/x-git-upload-pack-advertisement"})
+
+    reconcile(github, server)
+
+    assert "forgetting the repository" in server.log_path.read_text()
+
+
+def test_tokens_for_a_reconcile_are_paced(github, server, app):
+    app.install(*(github.create_repo(f"acme/app{number}") for number in range(24)))
+
+    server.start(MERGEBOT_PAUSE_MS="60000")  # after a burst of 20, one each half minute
+    server.wait_for(lambda: len(fetched(github)) >= 20)
+    assert server.deliver_push(SOURCE, "acme/app23") == 202
+
+    server.wait_for(lambda: "acme/app23" in fetched(github))
+    assert len(fetched(github)) < 24
+    server.kill()
 
 
 def test_work_goes_on_after_a_suspension(github, server, app):

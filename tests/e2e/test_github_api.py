@@ -240,6 +240,18 @@ def test_redirects_and_pages_without_end_are_given_up(github, forward, assert_fa
     assert_failed(forward(), "limit of 100 pages")
 
 
+@pytest.mark.parametrize("body, says", [(b" " * (32 * 2 ** 20 + 1), "larger than the limit"),
+                                        (b"[" + b"{}," * 2_000_000 + b"{}]", "too many values")],
+                         ids=["bytes", "values"])
+def test_a_reply_past_a_limit_is_refused_at_once(github, forward, body, says):
+    github.fail("GET", "/pulls", status=200, body=body, times=5)
+
+    run = forward()
+
+    assert run.code == 3 and says in run.stdout + run.stderr, run
+    assert sum("/pulls" in request.path for request in github.requests) == 1
+
+
 def test_a_token_that_github_refuses_is_named_as_the_cause(github, forward, assert_failed):
     github.fail("*", "^/api/", status=401, times=1000, body={"message": "Bad credentials"})
 
