@@ -95,13 +95,20 @@ static void note_links(Sync *sync, const MbChain *chain)
 }
 
 /* A stop that has no pull request would otherwise show on the operator's page alone. */
-static void tell_maintainers(Sync *sync, const MbStandingHop *hop)
+static void tell_maintainers(Sync *sync, MbStandingHop *hop)
 {
     g_autofree char *line = mb_text_line(hop->reason);
     g_autoptr(GError) error = NULL;
-    if (!mb_forge_set_status(sync->visit->project->forge, hop->source_tip, "mergebot/chain", MB_MARK_FAILURE, line,
-                             &error))
-        mb_log(MB_LOG_WARNING, "cannot report that the chain has stopped: %s", error->message);
+    if (mb_forge_set_status(sync->visit->project->forge, hop->source_tip, "mergebot/chain", MB_MARK_FAILURE, line,
+                            &error))
+        return;
+    mb_log(MB_LOG_WARNING, "cannot report that the chain has stopped: %s", error->message);
+    if (error->code == MB_ERROR_FORGE)
+        return;
+    hop->source_tip = MB_NO_OID; /* so that it is news to the next try */
+    g_clear_pointer(&sync->standing->rests_at, g_free);
+    if (!sync->failure)
+        sync->failure = g_steal_pointer(&error);
 }
 
 /* Adds @hop to the standing with what is known of it from before, and audits it if it is news. */

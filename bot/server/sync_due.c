@@ -64,7 +64,7 @@ bool mb_sync_is_due(const MbVisit *visit, bool *is_due, GError **error)
 bool mb_recheck_is_due(const MbVisit *visit, bool *is_due, GError **error)
 {
     const GPtrArray *hops = visit->before->hops;
-    *is_due = false;
+    *is_due = visit->job->last_error != NULL; /* the try that failed has left its hop as failed, not as waiting */
     for (guint i = 0; i < hops->len; i++)
         *is_due |= g_str_equal(((const MbStandingHop *)hops->pdata[i])->status, "waiting");
     return resume_sweep(visit, error);
