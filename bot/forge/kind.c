@@ -12,15 +12,15 @@ enum {
     RETRIES = 2,
 };
 
-static const MbForgeKind forges[] = { &mb_github, &mb_gitea, NULL };
+static const MbForgeKind forges[] = { &mb_github, &mb_gitea };
 
 const MbForgeTraits mb_no_forge = { .name = "none", .config_path = "mergebot.yml" };
 
 char *mb_forge_kind_list(const char *extra)
 {
     GString *names = g_string_new(forges[0]->name);
-    for (const MbForgeKind *forge = forges + 1; *forge; forge++)
-        g_string_append_printf(names, "%s%s", forge[1] || extra ? ", " : " or ", (*forge)->name);
+    for (size_t i = 1; i < G_N_ELEMENTS(forges); i++)
+        g_string_append_printf(names, "%s%s", extra || i + 1 < G_N_ELEMENTS(forges) ? ", " : " or ", forges[i]->name);
     if (extra)
         g_string_append_printf(names, " or %s", extra);
     return g_string_free(names, false);
@@ -28,9 +28,9 @@ char *mb_forge_kind_list(const char *extra)
 
 static MbForgeKind find_by_name(const char *name)
 {
-    for (const MbForgeKind *forge = forges; name && *forge; forge++)
-        if (g_ascii_strcasecmp(name, (*forge)->name) == 0)
-            return *forge;
+    for (size_t i = 0; name && i < G_N_ELEMENTS(forges); i++)
+        if (g_ascii_strcasecmp(name, forges[i]->name) == 0)
+            return forges[i];
     return MB_FORGE_UNKNOWN;
 }
 
@@ -54,27 +54,28 @@ static MbReply *get(const char *site, const char *path, GError **error)
     return reply ? mb_reply_new(url, reply, "") : NULL;
 }
 
-static MbForgeKind ask(const char *site, GError **error)
+static bool ask(const char *site, MbForgeKind *kind, GError **error)
 {
     int status = 0;
-    for (const MbForgeKind *forge = forges; *forge; forge++) {
-        g_autoptr(MbReply) reply = get(site, (*forge)->operations->probe_path, error);
+    for (size_t i = 0; i < G_N_ELEMENTS(forges); i++) {
+        g_autoptr(MbReply) reply = get(site, forges[i]->operations->probe_path, error);
         if (!reply)
-            return MB_FORGE_UNKNOWN;
-        if ((*forge)->operations->is_own_reply(reply))
-            return *forge;
+            return false;
+        if (forges[i]->operations->is_own_reply(reply)) {
+            *kind = forges[i];
+            return true;
+        }
         status = reply->status;
     }
-    mb_fail(error, MB_ERROR_NETWORK, "it answers as no forge that mergebot knows (status %d)", status);
-    return MB_FORGE_UNKNOWN;
+    return mb_fail(error, MB_ERROR_NETWORK, "it answers as no forge that mergebot knows (status %d)", status);
 }
 
 static MbForgeKind ask_patiently(const char *site, GError **error)
 {
     for (int attempt = 0;; attempt++) {
         g_autoptr(GError) fault = NULL;
-        MbForgeKind kind = ask(site, &fault);
-        if (kind)
+        MbForgeKind kind = MB_FORGE_UNKNOWN;
+        if (ask(site, &kind, &fault))
             return kind;
         if (attempt == RETRIES) {
             g_autofree char *names = mb_forge_kind_list(NULL);
@@ -89,9 +90,9 @@ static MbForgeKind ask_patiently(const char *site, GError **error)
 
 bool mb_forge_kind_find(const char *site, MbForgeKind *kind, GError **error)
 {
-    for (const MbForgeKind *forge = forges; !*kind && *forge; forge++)
-        if ((*forge)->operations->is_own_site && (*forge)->operations->is_own_site(site))
-            *kind = *forge;
+    for (size_t i = 0; !*kind && i < G_N_ELEMENTS(forges); i++)
+        if (forges[i]->operations->is_own_site && forges[i]->operations->is_own_site(site))
+            *kind = forges[i];
     if (*kind)
         return true;
     g_autofree char *root = mb_cache_root();
