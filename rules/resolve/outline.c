@@ -17,6 +17,7 @@ enum {
     UNCLOSED_LIMIT = 100,
 };
 
+#define NO_WORD "[^\\w\\x80-\\xff]" /* \W would take the letters of other scripts */
 #define VERSION                                                                                                        \
     "v?(?<key>\\d+(?:\\.(?:\\d+|x\\b))+(?:[-.~+_]?(?:alpha|beta|rc|pre|post|dev|[abmp](?=\\.?\\d))[.-]?\\d*|[a-z]"     \
     "\\b|-\\d+\\b)*)"
@@ -40,17 +41,17 @@ typedef enum {
 
 static const char *const pattern_texts[PATTERN_COUNT] = {
     [TITLE] = "^(?:\\S+\\s+){0,5}?[^\\s\\d]*?" VERSION,
-    [STRICT_TITLE] = "^\\W*(?:(?:version|release)\\s+)?" VERSION "\\]?(?:\\s*$|\\s*[(:]|\\s+[^a-z\\s])",
-    [PLAIN_TITLE] =
-        "^(?:(?:\\* )?(?:\\w+ ){0,2}changes (?:in|for|with) (?:[\\w-]+ ){0,2}|\\d{4}-\\d\\d-\\d\\d\\W+(?:\\w+ )?"
-        "|[a-z][\\w-]* (?:version )?)?" VERSION "(?::?\\s*$|[,:]?\\s+(?:[-(\\[\\d]|\\w+\\.? \\d|released))",
+    [STRICT_TITLE] = "^" NO_WORD "*(?:(?:version|release)\\s+)?" VERSION "\\]?(?:\\s*$|\\s*[(:]|\\s+[^a-z\\s])",
+    [PLAIN_TITLE] = "^(?:(?:\\* )?(?:\\w+ ){0,2}changes (?:in|for|with) (?:[\\w-]+ ){0,2}|\\d{4}-\\d\\d-\\d\\d" NO_WORD
+                    "+(?:\\w+ )?"
+                    "|[a-z][\\w-]* (?:version )?)?" VERSION "(?::?\\s*$|[,:]?\\s+(?:[-(\\[\\d]|\\w+\\.? \\d|released))",
     [UNRELEASED_TITLE] = "^[\\[(*_`]*" NO_VERSION "[\\])*_`:]*\\s*(?:$|[-(])",
     [DEBIAN_TITLE] = "^[a-z0-9][a-z0-9+.-]* \\((?<key>\\d[^()\\s]*)\\)(?: +[\\w.+-]+)+;",
     [PENDING] =
         "\\b(?:tb[ad]|unreleased|upcoming|not (?:yet )?released|in (?:development|progress)|snapshot|xx|yyyy)\\b"
         "|\\?\\?|\\d[.-]?dev",
     [LABEL] = "^(?:\\w[\\w /&-]{0,40}:|\\*\\*[^*]+\\*\\*:?|  \\[ .+ \\])\\s*$",
-    [ITEM] = "^\\s*(?:(?:[-*+o]|\\d+[.)]|\\xe2\\x80\\xa2)[ \\t]+\\S|\\|.*\\w)",
+    [ITEM] = "^\\s*(?:(?:[-*+o]|\\d+[.)]|\\xe2\\x80\\xa2)[ \\t]+\\S|\\|.*[\\w\\x80-\\xff])",
     [FILLER] = "^[-*+_(\\s]*(?:tb[ad]|todo|n/a|none(?: yet)?|nothing(?: changed| here)?(?: yet| so far)?"
                "|no (?:unreleased )?changes(?: yet)?|coming soon|\\.\\.\\."
                "|(?:please )?see \\S+ for the latest changes(?: to this[a-z ]*)?)[.*_)\\s]*$",
