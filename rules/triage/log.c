@@ -11,7 +11,7 @@ enum {
 
 struct MbRunLog {
     GPtrArray *infrastructure; /* the caller's, kept alive */
-    GPtrArray *patterns;       /* those of them that are still tried */
+    size_t *too_long;          /* for each, the length from which it is not tried on a line; 0 for none */
     MbRunLines *lines;
     MbInstalls *installs;
     MbStep *step;
@@ -24,16 +24,19 @@ struct MbRunLog {
     char *signature;
 };
 
-/* A pattern that reaches its step limit is dropped: it would do so again on each of a million lines. */
-static bool matches_configured(MbRunLog *log, const char *text)
+/* A pattern that reaches its step limit could do so again on each of a million lines. It goes on with those of less
+ * than half the length, since a fair one fails only on the likes of a compiler's command line. */
+static bool matches_configured(MbRunLog *log, const MbRunLine *line)
 {
-    for (guint i = log->patterns->len; i-- > 0;) {
+    for (guint i = 0; i < log->infrastructure->len; i++) {
+        if (log->too_long[i] && line->length >= log->too_long[i])
+            continue;
         g_autoptr(GError) error = NULL;
-        g_autoptr(MbMatch) match = mb_pattern_match(log->patterns->pdata[i], text, &error);
+        g_autoptr(MbMatch) match = mb_pattern_match(log->infrastructure->pdata[i], line->text, &error);
         if (match)
             return true;
         if (error)
-            g_ptr_array_remove_index(log->patterns, i);
+            log->too_long[i] = (line->length + 1) / 2;
     }
     return false;
 }
@@ -49,7 +52,7 @@ static void read_line(const MbRunLine *line, void *data)
 {
     MbRunLog *log = data;
     unsigned phrases = mb_phrases_find(line);
-    if (line->length > 0 && matches_configured(log, line->text))
+    if (line->length > 0 && matches_configured(log, line))
         phrases |= MB_PHRASE_CONFIGURED;
     if (!phrases && line->length > 0 && line->length < SHORTEST_STATEMENT && line->indent == 0 &&
         !log->driver.is_collecting)
@@ -70,8 +73,7 @@ MbRunLog *mb_run_log_new(GPtrArray *infrastructure)
 {
     MbRunLog *log = g_new0(MbRunLog, 1);
     log->infrastructure = infrastructure ? g_ptr_array_ref(infrastructure) : g_ptr_array_new();
-    log->patterns = g_ptr_array_new();
-    g_ptr_array_extend(log->patterns, log->infrastructure, NULL, NULL);
+    log->too_long = g_new0(size_t, log->infrastructure->len);
     log->lines = mb_run_lines_new(read_line, log);
     log->installs = mb_installs_new();
     log->step = mb_step_new();
@@ -82,7 +84,7 @@ void mb_run_log_free(MbRunLog *log)
 {
     if (!log)
         return;
-    g_ptr_array_unref(log->patterns);
+    g_free(log->too_long);
     g_ptr_array_unref(log->infrastructure);
     mb_run_lines_free(log->lines);
     mb_installs_free(log->installs);

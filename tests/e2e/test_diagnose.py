@@ -85,6 +85,12 @@ def test_the_log_may_come_from_stdin_and_be_compared_with_the_base(bot):
     assert out.startswith(b"base-fails: ")
 
 
+def test_a_pattern_that_gives_up_on_a_long_line_still_reads_short_ones(bot, tmp_path):
+    (tmp_path / "gpu.log").write_text("gcc" + " -Iinclude" * 500 + "\nRuntimeError: uncorrectable ECC error\n")
+    (tmp_path / "mergebot.yml").write_text("triage:\n  infrastructure: ['\\w+.*uncorrectable']\n")
+    assert bot.run("diagnose", "--json", "gpu.log", "--config", "mergebot.yml").json["verdict"] == "infrastructure"
+
+
 def test_patterns_come_from_a_file_or_from_the_default_branch(bot, tmp_path):
     def verdict(*options):
         return bot.run("diagnose", "--json", "gpu.log", *options).json["verdict"]
