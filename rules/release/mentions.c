@@ -157,7 +157,7 @@ static bool continues(const MbMention *last, const MbToken *token)
 static void add_line(GPtrArray *mentions, const char *text, size_t offset, unsigned number, const char *line,
                      MbMentionSearch search)
 {
-    g_autoptr(GPtrArray) tokens = mb_tokens_scan(line, search.source_branch, search.target_branch, G_MAXUINT);
+    g_autoptr(GPtrArray) tokens = mb_tokens_scan(line, search.source_branch, search.target_branch);
     g_autofree char *digest = tokens->len > 0 ? digest_without(line, tokens) : NULL;
     const MbMention *last = NULL;
     for (guint i = 0; i < tokens->len; i++) {

@@ -109,7 +109,7 @@ MbCarry mb_versions_carry(const MbVersions *versions, const char *path, const ch
 {
     g_autoptr(GPtrArray) tokens = mb_versions_find_tokens(versions, line, false);
     GString *carried = g_string_new(NULL);
-    MbCarry verdict = MB_CARRY_NOTHING;
+    MbCarry verdict = tokens->len < MB_FOUND_TOKEN_LIMIT ? MB_CARRY_NOTHING : MB_CARRY_UNKNOWN;
     size_t done = 0;
     for (guint i = 0; i < tokens->len; i++) {
         const MbToken *token = tokens->pdata[i];

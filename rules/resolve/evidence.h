@@ -34,7 +34,10 @@ struct MbVersions {
     GHashTable *by_result; /* TO: one that leads there, from the bump if there is such a one */
 };
 
-/* Returns the MbTokens of @text that mb_versions_mask hides. With @all, other numbers too: they are of neither side. */
+#define MB_FOUND_TOKEN_LIMIT 20000
+
+/* Returns the MbTokens of @text that mb_versions_mask hides, up to that limit. With @all, other numbers too: they are
+ * of neither side. */
 GPtrArray *mb_versions_find_tokens(const MbVersions *versions, const char *text, bool all);
 
 /* Whether the evidence shows @token to be the project's version and not a chance likeness. */

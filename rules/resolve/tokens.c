@@ -123,7 +123,8 @@ static void read_context(MbToken *token, const char *lead)
     token->lead = g_strchug(g_strdup(lead));
 }
 
-GPtrArray *mb_tokens_scan(const char *text, const char *source_branch, const char *target_branch, guint limit)
+GPtrArray *mb_tokens_sift(const char *text, const char *source_branch, const char *target_branch, MbTokenSieve *sieve,
+                          const void *data)
 {
     GPtrArray *tokens = mb_tokens_new();
     const char *line = text;
@@ -131,7 +132,7 @@ GPtrArray *mb_tokens_scan(const char *text, const char *source_branch, const cha
     /* Where none of these stands, no token, line or copyright notice starts. */
     g_autofree char *openers = g_strdup_printf("0123456789\ncC%.1s%.1s", source_branch ? source_branch : "",
                                                target_branch ? target_branch : "");
-    for (const char *at = strpbrk(text, openers); at && tokens->len < limit; at = strpbrk(at + 1, openers)) {
+    for (const char *at = strpbrk(text, openers); at; at = strpbrk(at + 1, openers)) {
         if (*at == '\n') {
             line = at + 1;
             in_copyright = false;
@@ -161,9 +162,16 @@ GPtrArray *mb_tokens_scan(const char *text, const char *source_branch, const cha
         found.tail = g_strndup(at + length, tail_length(at + length));
         read_context(&found, lead);
         g_ptr_array_add(tokens, g_memdup2(&found, sizeof found));
+        if (sieve && !sieve(tokens, data))
+            break;
         at += length - 1;
     }
     return tokens;
+}
+
+GPtrArray *mb_tokens_scan(const char *text, const char *source_branch, const char *target_branch)
+{
+    return mb_tokens_sift(text, source_branch, target_branch, NULL, NULL);
 }
 
 bool mb_token_is_nameless(const MbToken *token)

@@ -28,9 +28,15 @@ typedef struct {
     char *tail; /* what is glued to its end: `-hotfix1`, `+local` */
 } MbToken;
 
-/* Returns the MbTokens of @text in order, up to @limit of them. Branch names are looked for as given; either may be
- * NULL. */
-GPtrArray *mb_tokens_scan(const char *text, const char *source_branch, const char *target_branch, guint limit);
+/* Returns the MbTokens of @text in order. Branch names are looked for as given; either may be NULL. */
+GPtrArray *mb_tokens_scan(const char *text, const char *source_branch, const char *target_branch);
+
+/* Called with the tokens so far, after each new one, which it may change or remove. Returns whether to go on. */
+typedef bool MbTokenSieve(GPtrArray *tokens, const void *data);
+
+/* As mb_tokens_scan, without ever holding those that @sieve removes. */
+GPtrArray *mb_tokens_sift(const char *text, const char *source_branch, const char *target_branch, MbTokenSieve *sieve,
+                          const void *data);
 
 /* Returns an empty array of MbToken, which owns its elements. */
 GPtrArray *mb_tokens_new(void);

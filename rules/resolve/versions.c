@@ -10,7 +10,6 @@ enum {
     LEAST_CALENDAR_YEAR = 17,
     LEAST_STEPS_TO_INFER = 2,
     TOKEN_LIMIT = 5000, /* a file with more numbers is data, and no evidence */
-    SCAN_LIMIT = 20000, /* numbers in a line; the rest are plain text, which is never merged with more certainty */
     STEP_LIMIT = 20000,
 };
 
@@ -127,17 +126,24 @@ static void classify(const MbVersions *versions, MbToken *token)
         token->owner = MB_OF_TARGET;
 }
 
+static bool keep_all(GPtrArray *tokens, const void *versions)
+{
+    classify(versions, tokens->pdata[tokens->len - 1]);
+    return tokens->len < MB_FOUND_TOKEN_LIMIT;
+}
+
+static bool keep_own(GPtrArray *tokens, const void *versions)
+{
+    MbToken *token = tokens->pdata[tokens->len - 1];
+    classify(versions, token);
+    if (token->owner == MB_OF_NEITHER && token->kind != MB_TOKEN_YEARS)
+        g_ptr_array_remove_index(tokens, tokens->len - 1);
+    return tokens->len < MB_FOUND_TOKEN_LIMIT;
+}
+
 GPtrArray *mb_versions_find_tokens(const MbVersions *versions, const char *text, bool all)
 {
-    g_autoptr(GPtrArray) scanned = mb_tokens_scan(text, versions->source_branch, versions->target_branch, SCAN_LIMIT);
-    GPtrArray *tokens = mb_tokens_new();
-    for (guint i = 0; i < scanned->len; i++) {
-        MbToken *token = scanned->pdata[i];
-        classify(versions, token);
-        if (all || token->owner != MB_OF_NEITHER || token->kind == MB_TOKEN_YEARS)
-            g_ptr_array_add(tokens, g_steal_pointer(&scanned->pdata[i]));
-    }
-    return tokens;
+    return mb_tokens_sift(text, versions->source_branch, versions->target_branch, all ? keep_all : keep_own, versions);
 }
 
 const char *mb_token_get_placeholder(const MbToken *token)

@@ -117,6 +117,24 @@ TEST(a_conflict_past_a_limit_is_left_with_it)
     assert_says(fault, "too many values");
 }
 
+TEST(other_numbers_in_a_line_hide_no_version)
+{
+    g_autoptr(MbVersions) versions =
+        mb_versions_new((MbVersionEnd){ "branch-25.10", mb_number_parse("25.10", "."), NULL },
+                        (MbVersionEnd){ "branch-25.12", mb_number_parse("25.12", "."), NULL });
+    mb_versions_learn(versions, "a.txt", "core==25.10\n", "core==25.12\n", true);
+    mb_versions_conclude(versions);
+
+    g_autofree char *data = spell((Text){ "", "0.5 ", 20000, "core==25.10\n" });
+    g_autofree char *carried = NULL;
+    assert_int_equal(mb_versions_carry(versions, "a.txt", data, &carried), MB_CARRY_CERTAIN);
+    assert_true(g_str_has_suffix(carried, "core==25.12\n"));
+
+    g_autofree char *pins = spell((Text){ "", "core==25.10 ", 20001, "\n" });
+    g_autofree char *in_part = NULL;
+    assert_int_equal(mb_versions_carry(versions, "a.txt", pins, &in_part), MB_CARRY_UNKNOWN);
+}
+
 /* No one place takes a million steps. */
 TEST(the_steps_of_a_search_are_counted_over_the_whole_text)
 {
@@ -139,6 +157,7 @@ int main(void)
         cmocka_unit_test(a_manifest_past_a_limit_is_refused_with_it),
         cmocka_unit_test(a_manifest_is_read_on_past_what_is_awkward),
         cmocka_unit_test(a_conflict_past_a_limit_is_left_with_it),
+        cmocka_unit_test(other_numbers_in_a_line_hide_no_version),
         cmocka_unit_test(the_steps_of_a_search_are_counted_over_the_whole_text),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
