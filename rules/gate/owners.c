@@ -9,6 +9,7 @@
 
 typedef struct {
     MbPattern *pattern;
+    char *clue; /* a text that each matching path holds; looking for it is far quicker than a match */
     bool is_negated;
     GStrv owners;
 } Line;
@@ -29,6 +30,7 @@ static void line_free(void *data)
 {
     Line *line = data;
     mb_pattern_free(line->pattern);
+    g_free(line->clue);
     g_strfreev(line->owners);
     g_free(line);
 }
@@ -65,6 +67,24 @@ static MbPattern *compile_github(const char *glob)
     return mb_pattern_new(source, MB_PATTERN_WHOLE, NULL);
 }
 
+/* Returns the longest plain part of @glob, without a slash at its ends: there, one may stand for none. */
+static char *find_clue(const char *glob)
+{
+    const char *longest = "";
+    size_t most = 0;
+    for (const char *at = glob + (g_str_has_prefix(glob, "./") ? 2 : 0); *(at += strspn(at, "*?\\/"));) {
+        size_t length = strcspn(at, "*?\\");
+        while (at[length - 1] == '/')
+            length--;
+        if (length > most) {
+            longest = at;
+            most = length;
+        }
+        at += length;
+    }
+    return g_strndup(longest, most);
+}
+
 /* Gitea only puts the anchors at the ends, so they do not hold for each side of a `|`. */
 static MbPattern *compile_gitea(const char *expression)
 {
@@ -88,7 +108,10 @@ static Line *parse_line(const char *text, MbOwnersDialect dialect)
     }
     const char *first = words->pdata[0];
     MbPattern *pattern = dialect == MB_OWNERS_GITEA ? compile_gitea(first) : compile_github(first);
-    return pattern ? g_memdup2(&(Line){ pattern, *first == '!', g_strv_builder_end(owners) }, sizeof(Line)) : NULL;
+    if (!pattern)
+        return NULL;
+    char *clue = dialect == MB_OWNERS_GITEA ? g_strdup("") : find_clue(first);
+    return g_memdup2(&(Line){ pattern, clue, *first == '!', g_strv_builder_end(owners) }, sizeof(Line));
 }
 
 MbOwners *mb_owners_parse(const char *text, MbOwnersDialect dialect)
@@ -137,6 +160,8 @@ GPtrArray *mb_owners_find(const MbOwners *owners, const GPtrArray *paths)
     for (guint p = 0; p < paths->len; p++) {
         for (guint i = owners->lines->len; i-- > 0;) {
             const Line *line = owners->lines->pdata[i];
+            if (!strstr(paths->pdata[p], line->clue))
+                continue;
             g_autoptr(GError) gave_up = NULL;
             g_autoptr(MbMatch) match = mb_pattern_match(line->pattern, paths->pdata[p], &gave_up);
             /* A pattern that is too costly to judge asks for its owners, and excuses no other line's. */
