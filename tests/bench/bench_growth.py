@@ -101,7 +101,7 @@ CASES = [
     Case("block, lines of requirements.txt", 1500, lambda bench, n: bench.block(requirements(n)), "2 edits"),
     Case("sweep, lines of requirements.txt", 1500, lambda bench, n: bench.sweep(requirements(n)), "1 edit"),
     Case("block, lines that name the package", 50, lambda bench, n: bench.block(namesakes(n)), "{1} edits"),
-    Case("unblock, lines that name the package", 10, lambda bench, n: bench.unblock(namesakes(n)), "{1} edits"),
+    Case("unblock, lines that name the package", 50, lambda bench, n: bench.unblock(namesakes(n)), "{1} edits"),
     Case("block, lines of a generated pyproject.toml", 1500, lambda bench, n: bench.block(generated(n)), "2 edits"),
     Case("block, dependencies of pom.xml", 1500, lambda bench, n: bench.block(pom(n)), "2 edits"),
     Case("block, lines of a shell script", 1500, lambda bench, n: bench.block(script(n)), "2 edits"),
