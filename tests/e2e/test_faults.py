@@ -23,6 +23,8 @@ SAMPLE = {
     "revert": f"push {OLD} #1: a kill|push {NEW} #1: a kill",
     "release_cut_from_trunk": "POST /issues/1/comments #1: an error before|PATCH /pulls/1 #1: a kill",
     "release_publish": "POST /releases #1: a kill",
+    "recheck": "PUT /pulls/1/merge #1: an error before",
+    "stopped_chain": "POST /statuses/ID #1: an error before",
     "gate_merge": "PUT /pulls/1/merge #1: a kill",
     "gate_chores": "store notes #1: an error before|PUT /pulls/1/update-branch #1: an error after",
     "triage_update": "PUT /pulls/1/update-branch #1: a kill",
