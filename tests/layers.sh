@@ -15,5 +15,6 @@ forbid() { # PATTERN WHY GREP_ARGUMENT...
 forbid 'bot/|webhooks/' "rules/ knows nothing of bot/ and webhooks/" rules
 forbid 'unistd|fcntl|time\.h|sys/|gio/|glib/gstdio|curl/|sqlite' "rules/ is pure: no I/O and no clock" rules
 forbid 'bot/' "webhooks/ knows nothing of bot/" webhooks
+forbid 'bot/(jobs|server|cli)/' "what jobs are built on knows nothing of them" bot/forge bot/git bot/registry bot/store bot/sys
 forbid 'git2|bot/git/private' "only bot/git may see libgit2" --exclude-dir=git bot rules webhooks
 exit $status

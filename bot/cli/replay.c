@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "bot/cli/output.h"
-#include "bot/jobs/past.h"
+#include "bot/jobs/survey/past.h"
 #include "rules/text.h"
 
 static char *limit_text;

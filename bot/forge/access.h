@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bot/forge/account.h"
+#include "bot/forge/forge.h"
 #include "rules/doctor/access.h"
 #include "rules/doctor/hop.h"
 

@@ -1,7 +1,7 @@
 /* The server's standing with one forge: a plain token, or a GitHub App with its installations. Any thread may call. */
 #pragma once
 
-#include "bot/jobs/project.h"
+#include "bot/forge/place.h"
 
 typedef struct MbAccount MbAccount;
 

@@ -1,8 +1,8 @@
 /* Tells people what clashes in a merge, who made the changes, and how to repair it. */
 #pragma once
 
-#include "bot/jobs/proposal.h"
-#include "bot/jobs/resolve.h"
+#include "bot/jobs/deliver/proposal.h"
+#include "bot/jobs/plan/resolve.h"
 
 typedef struct {
     const MbMerge *merge;

@@ -6,8 +6,8 @@
  */
 #include "bot/jobs/deliver/private.h"
 
+#include "bot/jobs/deliver/inherited.h"
 #include "bot/jobs/gate/hold.h"
-#include "bot/jobs/inherited.h"
 
 static void delivery_clear(MbDelivery *d)
 {

@@ -1,7 +1,7 @@
 /* Turns "this change should reach that branch" into pushes and a pull request. */
 #pragma once
 
-#include "bot/jobs/proposal.h"
+#include "bot/jobs/deliver/proposal.h"
 #include "bot/jobs/result.h"
 #include "rules/resolve/hunk.h"
 

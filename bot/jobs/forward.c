@@ -4,9 +4,9 @@
 #include "bot/git/history.h"
 #include "bot/jobs/forward/attempt.h"
 #include "bot/jobs/heads.h"
-#include "bot/jobs/labelled.h"
+#include "bot/jobs/plan/labelled.h"
 #include "bot/jobs/retry.h"
-#include "bot/jobs/swallow.h"
+#include "bot/jobs/survey/swallow.h"
 
 static void attempt_clear(MbAttempt *self)
 {

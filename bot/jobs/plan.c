@@ -2,7 +2,7 @@
 #include "bot/jobs/plan.h"
 
 #include "bot/git/tree.h"
-#include "bot/jobs/squashed.h"
+#include "bot/jobs/plan/squashed.h"
 
 static char *describe_squash(const MbSquash *squash, MbCertainty certainty, bool changes_nothing)
 {

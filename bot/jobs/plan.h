@@ -1,7 +1,7 @@
 /* Works out what one forward merge should be, from git alone. `forward` and `replay` share it. */
 #pragma once
 
-#include "bot/jobs/resolve.h"
+#include "bot/jobs/plan/resolve.h"
 
 typedef struct {
     MbResolution *resolution; /* its tree is the one to commit, with the parents (target, source) */

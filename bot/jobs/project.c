@@ -13,17 +13,6 @@ const char *const mb_project_config_paths[] = {
     ".gitea/mergebot.yaml", "mergebot.yaml",       NULL,
 };
 
-void mb_place_clear(MbPlace *place)
-{
-    mb_repo_free(place->in_place);
-    g_free(place->url);
-    g_free(place->remote_name);
-    g_free(place->site);
-    g_free(place->name);
-    g_free(place->token);
-    *place = (MbPlace){ 0 };
-}
-
 /* Named after the address, for people; the hash tells apart what the name does not. */
 static char *cache_directory(const char *url)
 {

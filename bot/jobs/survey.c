@@ -2,7 +2,7 @@
 #include "bot/jobs/survey.h"
 
 #include "bot/git/history.h"
-#include "bot/jobs/tree_version.h"
+#include "bot/jobs/survey/tree_version.h"
 #include "rules/chain/forwards.h"
 #include "rules/chain/habits.h"
 #include "rules/chain/last.h"

@@ -1,5 +1,5 @@
 /* The server's side of a preview: whether one is due, and its record. */
-#include "bot/jobs/preview.h"
+#include "bot/jobs/forward/preview.h"
 #include "bot/server/server.h"
 
 bool mb_visit_preview(const MbVisit *visit, GError **error)

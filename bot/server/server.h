@@ -3,6 +3,7 @@
 #pragma once
 
 #include "bot/forge/account.h"
+#include "bot/jobs/project.h"
 #include "bot/registry/registry.h"
 #include "bot/server/settings.h"
 #include "bot/server/standing.h"

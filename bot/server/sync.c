@@ -12,7 +12,7 @@
 #include "bot/jobs/compat/sweep.h"
 #include "bot/jobs/config_report.h"
 #include "bot/jobs/forward.h"
-#include "bot/jobs/remind.h"
+#include "bot/jobs/forward/remind.h"
 #include "bot/server/gate.h"
 #include "bot/server/metrics.h"
 #include "bot/server/server.h"

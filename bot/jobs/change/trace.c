@@ -6,7 +6,7 @@
 #include "bot/jobs/change/tracer.h"
 
 #include "bot/git/history.h"
-#include "bot/jobs/release_only.h"
+#include "bot/jobs/plan/release_only.h"
 #include "bot/jobs/survey.h"
 #include "rules/revert/message.h"
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "bot/jobs/compat/manifests.h"
-#include "bot/jobs/proposal.h"
+#include "bot/jobs/deliver/proposal.h"
 #include "bot/jobs/result.h"
 #include "rules/compat/rule.h"
 

@@ -1,8 +1,8 @@
 /* One attempt at one hop, as the files of the forward job share it. Each function sets the attempt's result. */
 #pragma once
 
+#include "bot/jobs/deliver/proposal.h"
 #include "bot/jobs/plan.h"
-#include "bot/jobs/proposal.h"
 #include "bot/jobs/result.h"
 #include "rules/chain/route.h"
 

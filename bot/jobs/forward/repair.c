@@ -3,8 +3,8 @@
 #include "bot/jobs/forward/attempt.h"
 
 #include "bot/git/history.h"
-#include "bot/jobs/leftover.h"
-#include "bot/jobs/swallow.h"
+#include "bot/jobs/forward/leftover.h"
+#include "bot/jobs/survey/swallow.h"
 #include "rules/resolve/report.h"
 #include "rules/text.h"
 

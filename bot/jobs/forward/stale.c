@@ -6,7 +6,7 @@
 #include "bot/jobs/deliver.h"
 #include "bot/jobs/forward/attempt.h"
 #include "bot/jobs/heads.h"
-#include "bot/jobs/learn.h"
+#include "bot/jobs/plan/learn.h"
 #include "rules/resolve/changelog.h"
 #include "rules/resolve/report.h"
 

@@ -9,7 +9,7 @@
 #include "bot/forge/retarget.h"
 #include "bot/jobs/deliver.h"
 #include "bot/jobs/retry.h"
-#include "bot/jobs/tree_version.h"
+#include "bot/jobs/survey/tree_version.h"
 #include "rules/text.h"
 
 enum {

@@ -4,7 +4,7 @@
 #include "bot/git/history.h"
 #include "bot/jobs/release/cut_private.h"
 #include "bot/jobs/survey.h"
-#include "bot/jobs/tree_version.h"
+#include "bot/jobs/survey/tree_version.h"
 
 enum {
     SEARCH_LIMIT = 2000

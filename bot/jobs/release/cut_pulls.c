@@ -3,10 +3,10 @@
 
 #include "bot/forge/retarget.h"
 #include "bot/git/history.h"
+#include "bot/jobs/deliver/proposal.h"
 #include "bot/jobs/forward.h"
 #include "bot/jobs/gate/hold.h"
 #include "bot/jobs/heads.h"
-#include "bot/jobs/proposal.h"
 #include "bot/jobs/unfinished.h"
 #include "rules/text.h"
 

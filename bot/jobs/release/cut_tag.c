@@ -3,7 +3,7 @@
 
 #include "bot/git/history.h"
 #include "bot/git/tag.h"
-#include "bot/jobs/tree_version.h"
+#include "bot/jobs/survey/tree_version.h"
 
 /* Stores the first commit with the next version that the line before it lacks; none while its bump is a proposal. */
 static bool find_opening(const MbCutting *self, MbOid *opening, GError **error)

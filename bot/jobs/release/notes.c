@@ -2,8 +2,8 @@
 #include "bot/jobs/release/notes.h"
 
 #include "bot/forge/merged.h"
+#include "bot/jobs/plan/release_only.h"
 #include "bot/jobs/release/notes_history.h"
-#include "bot/jobs/release_only.h"
 #include "rules/chain/chain.h"
 #include "rules/compat/rule.h"
 #include "rules/revert/message.h"

@@ -3,7 +3,7 @@
 
 #include "bot/git/history.h"
 #include "bot/jobs/survey.h"
-#include "bot/jobs/tree_version.h"
+#include "bot/jobs/survey/tree_version.h"
 
 enum {
     COPY_SEARCH = 3000, /* commits of the last release, in which the originals of cherry-picks are sought */

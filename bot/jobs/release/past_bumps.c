@@ -2,7 +2,7 @@
 #include "bot/jobs/release/past_bumps.h"
 
 #include "bot/git/history.h"
-#include "bot/jobs/tree_version.h"
+#include "bot/jobs/survey/tree_version.h"
 
 enum {
     HISTORY_LIMIT = 20000,

@@ -1,7 +1,7 @@
 /* Finds the branches that hold a change, and which of them a forward merge will relieve of it. */
 #include "bot/git/history.h"
 #include "bot/jobs/change/flow.h"
-#include "bot/jobs/labelled.h"
+#include "bot/jobs/plan/labelled.h"
 #include "bot/jobs/revert/private.h"
 #include "bot/sys/log.h"
 #include "rules/resolve/release_only.h"

@@ -2,10 +2,10 @@
 #include "bot/jobs/status/lag.h"
 
 #include "bot/git/history.h"
-#include "bot/jobs/labelled.h"
-#include "bot/jobs/leftover.h"
+#include "bot/jobs/forward/leftover.h"
 #include "bot/jobs/plan.h"
-#include "bot/jobs/swallow.h"
+#include "bot/jobs/plan/labelled.h"
+#include "bot/jobs/survey/swallow.h"
 #include "rules/marker.h"
 
 void mb_lag_free(MbLag *lag)

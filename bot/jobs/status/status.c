@@ -4,7 +4,7 @@
 #include "bot/git/history.h"
 #include "bot/jobs/change/flow.h"
 #include "bot/jobs/survey.h"
-#include "bot/jobs/tree_version.h"
+#include "bot/jobs/survey/tree_version.h"
 #include "rules/compat/rule.h"
 
 enum {

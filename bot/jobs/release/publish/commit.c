@@ -5,7 +5,7 @@
 #include "bot/jobs/release/bump.h"
 #include "bot/jobs/release/notes.h"
 #include "bot/jobs/release/publish/private.h"
-#include "bot/jobs/tree_version.h"
+#include "bot/jobs/survey/tree_version.h"
 #include "bot/sys/log.h"
 #include "rules/release/changelog.h"
 #include "rules/resolve/changelog.h"

@@ -1,7 +1,7 @@
 /* What the steps of publishing share. */
 #pragma once
 
-#include "bot/jobs/proposal.h"
+#include "bot/jobs/deliver/proposal.h"
 #include "bot/jobs/release/publish.h"
 #include "bot/jobs/survey.h"
 

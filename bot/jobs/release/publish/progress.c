@@ -3,7 +3,7 @@
 #include "bot/git/history.h"
 #include "bot/jobs/release/publish/private.h"
 #include "bot/jobs/release/tag.h"
-#include "bot/jobs/tree_version.h"
+#include "bot/jobs/survey/tree_version.h"
 #include "bot/sys/log.h"
 #include "rules/resolve/release_only.h"
 

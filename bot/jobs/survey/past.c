@@ -1,10 +1,10 @@
 /* Reads a repository's history for rules/chain/past.h. */
-#include "bot/jobs/past.h"
+#include "bot/jobs/survey/past.h"
 
 #include "bot/git/history.h"
 #include "bot/git/remote.h"
 #include "bot/jobs/survey.h"
-#include "bot/jobs/tree_version.h"
+#include "bot/jobs/survey/tree_version.h"
 #include "bot/sys/log.h"
 #include "rules/chain/last.h"
 

@@ -1,7 +1,7 @@
 /* Recognises a forward that was squashed or rebased: its content arrived in the target, and its ancestry did not. */
 #pragma once
 
-#include "bot/jobs/release_only.h"
+#include "bot/jobs/plan/release_only.h"
 
 typedef struct {
     MbOid carried; /* the newest commit of the source whose content has arrived; none if nothing shows one */

@@ -1,5 +1,5 @@
 /* Looks for a conflict that people have committed unresolved. */
-#include "bot/jobs/leftover.h"
+#include "bot/jobs/forward/leftover.h"
 
 #include "bot/git/tree.h"
 #include "rules/text.h"

@@ -1,5 +1,5 @@
 /* Finds a forward's pull request that is not mergebot's. */
-#include "bot/jobs/inherited.h"
+#include "bot/jobs/deliver/inherited.h"
 
 #include "bot/git/history.h"
 #include "bot/jobs/heads.h"

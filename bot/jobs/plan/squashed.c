@@ -2,7 +2,7 @@
  *
  * A message only says where to look. Which commit of the source was carried is read from the content, and in doubt the
  * older one is taken: that can repeat a conflict, and never drops a change. */
-#include "bot/jobs/squashed.h"
+#include "bot/jobs/plan/squashed.h"
 
 #include "bot/git/history.h"
 #include "bot/git/merge.h"

@@ -1,9 +1,9 @@
 /* Looks for the work of a newer branch in what is about to be merged into an older one. */
-#include "bot/jobs/swallow.h"
+#include "bot/jobs/survey/swallow.h"
 
 #include "bot/git/history.h"
 #include "bot/jobs/survey.h"
-#include "bot/jobs/tree_version.h"
+#include "bot/jobs/survey/tree_version.h"
 #include "rules/chain/names.h"
 #include "rules/chain/swallowed.h"
 

@@ -1,5 +1,5 @@
 /* Tells a pull request how it will go down the chain, by making each of the merges in a scratch directory. */
-#include "bot/jobs/preview.h"
+#include "bot/jobs/forward/preview.h"
 
 #include "bot/git/history.h"
 #include "bot/git/tree.h"

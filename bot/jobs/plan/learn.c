@@ -1,10 +1,10 @@
 /* Observes what the two sides of a merge call their own version. */
-#include "bot/jobs/learn.h"
+#include "bot/jobs/plan/learn.h"
 
 #include "bot/git/history.h"
 #include "bot/git/tree.h"
 #include "bot/jobs/survey.h"
-#include "bot/jobs/tree_version.h"
+#include "bot/jobs/survey/tree_version.h"
 
 enum {
     FILE_SIZE_LIMIT = 512 * 1024,

@@ -2,14 +2,14 @@
  *
  * Each such commit is reverted, newest first, on a throwaway child of the source's tip. A forward's note is also its
  * record: a later forward reads from it that the commit's content is not in that branch. */
-#include "bot/jobs/release_only.h"
+#include "bot/jobs/plan/release_only.h"
 
 #include "bot/git/history.h"
 #include "bot/git/merge.h"
 #include "bot/git/tree.h"
-#include "bot/jobs/learn.h"
+#include "bot/jobs/plan/learn.h"
 #include "bot/jobs/release/bump.h"
-#include "bot/jobs/tree_version.h"
+#include "bot/jobs/survey/tree_version.h"
 #include "rules/release/publish.h"
 #include "rules/resolve/changelog.h"
 #include "rules/resolve/release_only.h"

@@ -1,5 +1,5 @@
 /* Asks the forge which commits came with a pull request that is labelled release-only. */
-#include "bot/jobs/labelled.h"
+#include "bot/jobs/plan/labelled.h"
 
 #include "bot/git/history.h"
 #include "rules/resolve/release_only.h"

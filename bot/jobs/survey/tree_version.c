@@ -1,5 +1,5 @@
 /* Looks up the version that a tree declares for its project. */
-#include "bot/jobs/tree_version.h"
+#include "bot/jobs/survey/tree_version.h"
 
 #include "bot/git/tree.h"
 #include "rules/chain/declared.h"

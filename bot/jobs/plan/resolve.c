@@ -1,11 +1,11 @@
 /* Settles the clashes of a merge as far as rules/resolve can. */
-#include "bot/jobs/resolve.h"
+#include "bot/jobs/plan/resolve.h"
 
 #include "bot/git/chunks.h"
 #include "bot/git/tree.h"
 #include "bot/jobs/compat/manifests.h"
 #include "bot/jobs/compat/past.h"
-#include "bot/jobs/learn.h"
+#include "bot/jobs/plan/learn.h"
 #include "rules/compat/impose.h"
 #include "rules/compat/rule.h"
 

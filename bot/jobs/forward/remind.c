@@ -1,5 +1,5 @@
 /* Reminds people of a forward that has needed them for too long. */
-#include "bot/jobs/remind.h"
+#include "bot/jobs/forward/remind.h"
 
 #include "bot/jobs/comment.h"
 #include "bot/jobs/conflict_report.h"

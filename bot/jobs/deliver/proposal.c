@@ -1,5 +1,5 @@
 /* A change's `mergebot/…` branch together with its pull request. */
-#include "bot/jobs/proposal.h"
+#include "bot/jobs/deliver/proposal.h"
 
 #include "bot/git/history.h"
 #include "bot/jobs/comment.h"
