@@ -6,7 +6,7 @@ set -eu
 
 build=$(realpath "$1")
 shift
-[ $# -gt 0 ] || for name in serve door queue status_page app gate replicas; do
+[ $# -gt 0 ] || for name in serve door queue status_page app reconcile gate replicas; do
     set -- "$@" "tests/e2e/test_$name.py"
 done
 
