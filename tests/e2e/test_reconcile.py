@@ -1,4 +1,6 @@
 """A reconcile passes over what is at rest, misses no change, and holds up no delivery; nor does one bad repository."""
+import contextlib
+import sqlite3
 import threading
 
 import pytest
@@ -7,9 +9,22 @@ from support.queue import ALWAYS, NEW, OLD, audit, create_project, held_job, job
 from support.reconcile import order_reconcile
 
 
+@pytest.fixture(autouse=True)
+def no_timer(server):
+    """A reconcile at the clock's tenth minute would add to the counts, or be in the way of the one that is ordered."""
+    server.env["MERGEBOT_RECONCILE"] = "off"
+
+
 def reconcile(server):
     order_reconcile(server)
     server.settle()
+
+
+def listings_of_refs(github, server):
+    """Of one reconcile. A glance makes one, and so does a fetch."""
+    github.git_requests.clear()
+    reconcile(server)
+    return sum(request.method == "GET" for request in github.git_requests)
 
 
 def test_a_merge_that_was_forced_out_comes_back_though_the_refs_are_as_they_were(github, server):
@@ -32,12 +47,16 @@ def test_any_change_of_the_refs_gets_one_full_look(github, server, change):
     server.start().settle()
     repo.git(*change)
 
-    def listings_of_refs():
-        github.git_requests.clear()
-        reconcile(server)
-        return sum(request.method == "GET" for request in github.git_requests)
+    assert [listings_of_refs(github, server) for _ in range(2)] == [2, 1]
 
-    assert [listings_of_refs(), listings_of_refs()] == [2, 1]
+
+def test_what_another_release_left_at_rest_gets_one_full_look(github, server):
+    create_project(github, "acme/app")
+    server.start().settle()
+    with contextlib.closing(sqlite3.connect(server.env["MERGEBOT_STORE"], timeout=60)) as store, store:
+        store.execute("""UPDATE repos SET state = replace(state, '"rests_at":"', '"rests_at":"1')""")
+
+    assert [listings_of_refs(github, server) for _ in range(2)] == [2, 1]
 
 
 def test_a_reconcile_that_hangs_leaves_a_worker_for_deliveries(github, server):
