@@ -51,7 +51,8 @@ class Server:
         self.env = self.bot.env
         self.env |= {"MERGEBOT_LISTEN": "127.0.0.1:0", "MERGEBOT_STATUS_LISTEN": "127.0.0.1:0",
                      "MERGEBOT_WEBHOOK_SECRET": SECRET, "MERGEBOT_OWNERS": owners, "MERGEBOT_FORGE_URL": forge_url,
-                     "GH_TOKEN": token, "MERGEBOT_STORE": str(home / "store.db")}
+                     "GH_TOKEN": token, "MERGEBOT_STORE": str(home / "store.db"),
+                     "MERGEBOT_RECONCILE": "off"}  # or the clock's tenth minute would add work to any test
         self.binary = BINARY
         self.options: list[str] = []
         self.log_path = home / "server.log"

@@ -122,7 +122,8 @@ class Stage(contextlib.ExitStack):
         """Runs the job from what was saved, and describes the end state."""
         self._restore()
         self.saboteur = Saboteur(fault, self._kill)
-        if fault and fault.step.is_store:  # a claim that took effect and failed is left to lapse
+        # A claim that took effect and failed is left to lapse.
+        if fault and fault.step.is_store and fault.way is not Way.BEFORE:
             self.bot.env["MERGEBOT_LEASE"] = str(PATIENCE_SECONDS)
         elif fault and fault.way is Way.HANG:
             self.bot.env["MERGEBOT_TIMEOUT"] = str(PATIENCE_SECONDS)
