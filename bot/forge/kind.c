@@ -2,8 +2,7 @@
  * that is down may answer anything. */
 #include "bot/forge/kind.h"
 
-#include "bot/forge/gitea.h"
-#include "bot/forge/github.h"
+#include "bot/forge/private.h"
 #include "bot/sys/pause.h"
 
 enum {
@@ -12,7 +11,13 @@ enum {
     RETRIES = 2,
 };
 
-static const MbForgeKind forges[] = { &mb_github, &mb_gitea };
+/* A row names the MbForgeTraits mb_NAME of a file here. A site is asked for their signs in this order. */
+#define FORGES(ROW) ROW(github) ROW(gitea)
+
+#define DECLARE(name) extern const MbForgeTraits mb_##name;
+#define POINT_AT(name) &mb_##name,
+FORGES(DECLARE)
+static const MbForgeKind forges[] = { FORGES(POINT_AT) };
 
 const MbForgeTraits mb_no_forge = { .name = "none", .config_path = "mergebot.yml" };
 
