@@ -92,7 +92,7 @@ def main() -> int:
         server = Server(Path(scratch, "server"), gitea.url, gitea.tokens["mergebot"], ours.name)
         server.binary = str(Path(sys.argv[1], "mergebot").resolve())
         stack.callback(server.stop)
-        server.start(MERGEBOT_RECONCILE="off", MERGEBOT_PAUSE_MS="").settle()
+        server.start(MERGEBOT_PAUSE_MS="").settle()
 
         def forward(push: Any) -> None:
             assert server.deliver("push", push) == 202

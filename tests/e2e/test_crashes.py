@@ -64,7 +64,7 @@ def test_kills_lose_no_acknowledged_event_and_double_nothing(github, server):
     repos = {name: create_project(github, name) for name in ("acme/app", "acme/lib")}
     for repo in repos.values():
         repo.commit(NEWEST, {"next.txt": "next\n"}, start=NEW)
-    server.start(MERGEBOT_RECONCILE="off").settle()
+    server.start().settle()
     # The reconcile after each start would make up for a lost push. Nothing makes up for a lost hint.
     github.fail("*", "/acme/witness-", times=ALWAYS)
     moments = random.Random(SEED)
@@ -133,7 +133,7 @@ def full_disk(server, tmp_path):
 
 def test_a_full_disk_gives_503_and_recovers(github, server, full_disk):
     repo = create_project(github, "acme/app")
-    server.start(MERGEBOT_RECONCILE="off").settle()
+    server.start().settle()
     fix = repo.commit(OLD, {"fix.txt": "fixed\n"})
 
     def runs():

@@ -25,7 +25,7 @@ class Scene:
         self.pull = self.hosted.open_pull("topic", base, "Fix it", author="author", fork=fork)
         if ready:
             self.make_ready()
-        self.server.start(MERGEBOT_RECONCILE="off").settle()
+        self.server.start().settle()
         self.hosted.add_hook(self.server.webhook_url, SECRET)
         return self
 

@@ -45,7 +45,7 @@ def test_a_forks_pull_request_passes_the_gate(project, server):
 
     write("author/app", "fix.txt", "author")
     project.call("POST", "/pulls", {"head": "author:main", "base": "main", "title": "Fix it"}, "author")
-    server.start(MERGEBOT_RECONCILE="off", MERGEBOT_PAUSE_MS="300").settle()
+    server.start(MERGEBOT_PAUSE_MS="300").settle()
     project.call("POST", "/hooks", {"type": "gitea", "active": True, "events": ["pull_request", "status"],
                                     "config": {"url": server.webhook_url, "content_type": "json", "secret": SECRET}})
     say("/merge", "author")

@@ -35,7 +35,7 @@ def server(gitea, project, tmp_path):
     project.push(MAIN, NEW, OLD)
     server = Server(tmp_path / "server", gitea.url, gitea.tokens["mergebot"], project.owner)
     try:
-        server.start(MERGEBOT_RECONCILE="off", **PAUSE).settle()
+        server.start(**PAUSE).settle()
         project.call("POST", "/hooks", {
             "type": "gitea", "active": True, "events": ["push", "pull_request", "status"],
             "config": {"url": server.webhook_url, "content_type": "json", "secret": SECRET}})

@@ -88,7 +88,7 @@ def test_the_server_starts_from_the_stored_files_and_forwards(start, github, hos
     for variable in ("GH_TOKEN", *(f"MERGEBOT_{key}" for key in ("WEBHOOK_SECRET", "OWNERS", "FORGE_URL", "FORGE"))):
         del server.env[variable]
     server.options = ["--settings", str(folder / "server.yml")]
-    server.start(MERGEBOT_FORGE_URL=github.url, MERGEBOT_RECONCILE="off").settle()
+    server.start(MERGEBOT_FORGE_URL=github.url).settle()
     github.app.set_hook(server.webhook_url, github.webhook_secret)
     fix = origin.commit("branch-25.10", {"fix.txt": "fixed\n"})
     hosted.notice()

@@ -9,12 +9,6 @@ from support.queue import ALWAYS, NEW, OLD, audit, create_project, held_job, job
 from support.reconcile import order_reconcile
 
 
-@pytest.fixture(autouse=True)
-def no_timer(server):
-    """A reconcile at the clock's tenth minute would add to the counts, or be in the way of the one that is ordered."""
-    server.env["MERGEBOT_RECONCILE"] = "off"
-
-
 def reconcile(server):
     order_reconcile(server)
     server.settle()

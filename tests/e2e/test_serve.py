@@ -19,7 +19,7 @@ def chain(origin):
 @pytest.fixture
 def live(chain, hosted, server):
     """A server that has had its first look, and from now on hears of things by webhook alone."""
-    server.start(MERGEBOT_RECONCILE="off").settle()
+    server.start().settle()
     hosted.add_hook(server.webhook_url, SECRET)
     return server
 
@@ -67,7 +67,7 @@ def test_a_persons_fix_sets_the_chain_going_again(chain, hosted, live):
 
 
 def test_a_push_while_the_server_was_down_is_merged_after_it_starts(chain, server):
-    server.start(MERGEBOT_RECONCILE="off").settle()
+    server.start().settle()
     server.stop()
     fix = chain.commit(OLD, {"fix.txt": "fixed\n"})
 
@@ -273,7 +273,7 @@ def test_a_wrong_list_of_owners_loses_no_push(chain, server):
 
 @pytest.mark.parametrize("name, is_served", [("acme/new", True), ("stranger/app", False)])
 def test_a_rename_is_followed_only_to_a_listed_owner(chain, hosted, server, name, is_served):
-    server.start(MERGEBOT_RECONCILE="off").settle()
+    server.start().settle()
     fix = chain.commit(OLD, {"fix.txt": "fixed\n"})
     hosted.rename(name)
 

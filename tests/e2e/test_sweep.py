@@ -224,7 +224,7 @@ def test_a_blocks_whole_life_under_the_server(origin, hosted, hosted_bot, index,
         return probe
 
     lay_out(origin, settings(merge="green"))
-    server.start(MERGEBOT_RECONCILE="off", **index.env).settle()
+    server.start(**index.env).settle()
     hosted.add_hook(server.webhook_url, SECRET)
 
     assert hosted_bot.run("block", "jax>=0.3.15", "--reason", "removes an attribute").code == 0

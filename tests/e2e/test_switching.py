@@ -60,7 +60,7 @@ def test_ops_bots_commands_squash_a_change_and_merge_a_repair(origin, github, ho
     for pull in (repair, topic):
         hosted.approve(pull.number, "reviewer")
         hosted.set_status(origin.tip(pull.head), "test", "success")
-    server.start(MERGEBOT_RECONCILE="off").settle()
+    server.start().settle()
     hosted.add_hook(server.webhook_url, SECRET)
 
     for pull, command, parents in ((topic, "/merge", 1), (repair, "/merge nosquash", 2)):

@@ -39,7 +39,7 @@ class Scene:
         self.origin.commit(MAIN, {"mergebot.yml": "forward: {preview: off}\n" + settings, "pyproject.toml": PYPROJECT,
                                   **(files or {})})
         self.actions.run(self.origin.tip(MAIN), MAIN, ends(transformers=transformers), age_days=2)
-        self.server.start(MERGEBOT_RECONCILE="off").settle()
+        self.server.start().settle()
         self.hosted.add_hook(self.server.webhook_url, SECRET)
         return self
 

@@ -45,7 +45,7 @@ def project(gitea, tmp_path):
 def server(gitea, project, tmp_path):
     with Index(tmp_path) as index:
         server = Server(tmp_path / "server", gitea.url, gitea.tokens["mergebot"], project.owner)
-        server.env |= index.env | {"MERGEBOT_RECONCILE": "off"}
+        server.env |= index.env
         yield server
         server.stop()
 

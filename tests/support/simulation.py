@@ -247,7 +247,7 @@ class Simulation:
     def reconcile(self) -> None:
         self.server.stop()
         self._tell("the server starts")
-        self.server.start(MERGEBOT_RECONCILE="off", MERGEBOT_WORKERS="1", TMPDIR=str(self.server.bot.home))
+        self.server.start(MERGEBOT_WORKERS="1", TMPDIR=str(self.server.bot.home))
         self.server.settle(patience=0.1)
 
     def step(self) -> None:
