@@ -109,6 +109,19 @@ def test_one_repair_follows_a_squashed_or_rebased_pull_request(origin, hosted, h
     assert origin.branches().keys() == {SOURCE, TARGET}
 
 
+def test_a_repair_that_waits_does_not_take_over_the_squashed_head(origin, hosted, hosted_bot, tmp_path):
+    tip = origin.commit(SOURCE, {"fix.txt": "fixed\n"}, "Fix it")
+    (tmp_path / "frozen.yml").write_text(f"branches: {{states: {{{TARGET}: frozen}}}}")
+    assert hosted_bot.forward(SOURCE, "--config", str(tmp_path / "frozen.yml")).statuses == ["proposed"]
+    squashed = hosted.merge_pull(1, method="squash")
+    hosted.protect(TARGET, reviews=1)
+
+    result = hosted_bot.forward(SOURCE).result
+
+    assert (result["status"], origin.parents(result["commit"])) == ("waiting", [squashed, tip])
+    assert "changes nothing" in origin.message(result["commit"])
+
+
 def test_one_repair_follows_a_conflict_that_a_person_resolved_and_squashed(origin, hosted, hosted_bot):
     tip = origin.commit(SOURCE, {"app.txt": "one\n2\nthree\n"}, "Use a digit")
     origin.commit(TARGET, {"app.txt": "one\nTWO\nthree\n"}, "Use capitals")

@@ -48,7 +48,9 @@ static bool head_serves(MbDelivery *d, const char *message, bool may_lag, bool *
     g_autofree char *checkable = mb_text_without_skip_ci(head->message);
     bool lags = false;
     bool reaches_as_far = mb_release_only_is_marked(head->message) == mb_release_only_is_marked(message);
-    if (may_lag && reaches_as_far && g_str_equal(checkable, head->message) &&
+    /* Once its pull request has ended, by a squash say, it has no review to keep, and its words may be out of date. */
+    bool is_under_review = d->proposal->pull || !d->project->forge;
+    if (may_lag && is_under_review && reaches_as_far && g_str_equal(checkable, head->message) &&
         !mb_history_contains(repo, target_tip, head->parents[0], &lags, error))
         return false;
     return !lags || mb_delivery_gives_tree(repo, target_tip, head->id, d->change->tree, serves, error);
