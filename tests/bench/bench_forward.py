@@ -21,7 +21,7 @@ from support.bot import Bot
 from support.repo import Repo
 
 FORWARDS = int(os.environ.get("BENCH_FORWARDS", "100"))
-CLONES = 3
+CLONES = 7
 
 
 @dataclass(frozen=True)
@@ -36,8 +36,13 @@ class Forward:
         return {f"refs/heads/{self.target}": self.target_tip, f"refs/heads/{self.source}": self.source_tip}
 
 
+def stage(bot: Bot, project: Repo, forward: Forward) -> Repo:
+    shutil.rmtree(bot.home / "local.git", ignore_errors=True)
+    return borrow(bot.home / "local.git", project, forward.target, forward.refs, packed=False)
+
+
 def list_forwards(bot: Bot, project: Repo) -> list[Forward]:
-    """Returns those that git merges cleanly: after a conflict, git would have done less than mergebot."""
+    """Returns those that git merges cleanly and mergebot lands: in any other, one of them does less than the other."""
     if listing := os.environ.get("BENCH_LIST"):
         rows = list(csv.DictReader(Path(listing).read_text().splitlines(), delimiter="\t"))
     else:
@@ -45,8 +50,13 @@ def list_forwards(bot: Bot, project: Repo) -> list[Forward]:
     count = min(FORWARDS, len(rows))
     forwards = [Forward(*(rows[step * len(rows) // count][field.name] for field in fields(Forward)))
                 for step in range(count)]
-    scratch = borrow(bot.home / "trials.git", project, "main", {})
-    return [each for each in forwards if scratch.merged_tree(each.target_tip, each.source_tip)]
+
+    def both_land(forward: Forward) -> bool:
+        repo = stage(bot, project, forward)
+        plan = bot.run("-C", str(repo.path), "forward", forward.source, "--to", forward.target, "--dry-run", "--json")
+        return plan.code == 0 and bool(repo.merged_tree(forward.target_tip, forward.source_tip))
+
+    return [each for each in forwards if both_land(each)]
 
 
 def time_bot(bot: Bot, repo: Repo, forward: Forward, *place: str) -> float:
@@ -57,16 +67,12 @@ def time_bot(bot: Bot, repo: Repo, forward: Forward, *place: str) -> float:
 
 
 def measure_local(bot: Bot, project: Repo, forwards: list[Forward]) -> bool:
-    def stage(forward: Forward) -> Repo:
-        shutil.rmtree(bot.home / "local.git", ignore_errors=True)
-        return borrow(bot.home / "local.git", project, forward.target, forward.refs, packed=False)
-
     def with_bot() -> float:
-        repo = stage(forward := next(for_bot))
+        repo = stage(bot, project, forward := next(for_bot))
         return time_bot(bot, repo, forward, "-C", str(repo.path))
 
     def with_git() -> float:
-        repo = stage(forward := next(for_git))
+        repo = stage(bot, project, forward := next(for_git))
         return milliseconds(lambda: repo.merge(forward.target, forward.source))
 
     for_bot, for_git = iter(forwards), iter(forwards)
