@@ -130,7 +130,8 @@ def test_a_rate_limit_pauses_only_its_installation_and_costs_no_attempt(github, 
     for hosted in github.repos:
         github_app.install(hosted)
     del server.env["GH_TOKEN"]
-    server.start(MERGEBOT_APP_ID=str(github_app.id), MERGEBOT_APP_KEY_FILE=str(key), MERGEBOT_OWNERS="acme,other").settle()
+    server.start(MERGEBOT_APP_ID=str(github_app.id), MERGEBOT_APP_KEY_FILE=str(key),
+                 MERGEBOT_OWNERS="acme,other").settle()
     fixes = {name: repo.commit(OLD, {"fix.txt": "fixed\n"}) for name, repo in repos.items()}
     github.rate_limit("primary", seconds=3000, path_regex="/repos/acme/app/pulls")
 
