@@ -122,3 +122,14 @@ bool mb_forward_is_under_way(MbRepo *repo, const MbHop *hop, bool *is_under_way,
     *is_under_way = mb_oid_is_set(tip);
     return true;
 }
+
+bool mb_forward_is_unfinished(MbProject *project, const MbHop *hop, bool *is_found, GError **error)
+{
+    MbOid source;
+    MbOid target;
+    if (!mb_forward_is_under_way(project->repo, hop, is_found, error))
+        return false;
+    return !*is_found || (mb_project_read_tip(project, hop->source, &source, error) &&
+                          mb_project_read_tip(project, hop->target, &target, error) &&
+                          mb_history_contains(project->repo, target, source, is_found, error));
+}

@@ -20,3 +20,7 @@ MbResult *mb_forward_hop(MbProject *project, const MbHop *hop);
 
 /* Stores whether the hop has a head branch: an earlier run has begun it, or has something left to finish. */
 bool mb_forward_is_under_way(MbRepo *repo, const MbHop *hop, bool *is_under_way, GError **error);
+
+/* Stores whether the hop has landed and its head is still there. mb_forward_hop then lands nothing, and clears up.
+ * Makes no call to the forge. */
+bool mb_forward_is_unfinished(MbProject *project, const MbHop *hop, bool *is_found, GError **error);

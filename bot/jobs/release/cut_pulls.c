@@ -7,7 +7,6 @@
 #include "bot/jobs/forward.h"
 #include "bot/jobs/gate/hold.h"
 #include "bot/jobs/heads.h"
-#include "bot/jobs/unfinished.h"
 #include "rules/text.h"
 
 /* Puts the new branch in its place, which a dry run could not learn from another survey. */
@@ -97,7 +96,7 @@ static bool clear_up(MbCutting *self, const MbHop *hop, MbProposal *old, GError 
     bool is_found = false;
     if (self->project->dry_run)
         return true;
-    if (!mb_unfinished_find_forward(self->project, hop, &is_found, error))
+    if (!mb_forward_is_unfinished(self->project, hop, &is_found, error))
         return false;
     if (is_found)
         g_ptr_array_add(self->cut->results, mb_forward_hop(self->project, hop));

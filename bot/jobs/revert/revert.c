@@ -2,7 +2,6 @@
 #include "bot/jobs/forward.h"
 #include "bot/jobs/retry.h"
 #include "bot/jobs/revert/private.h"
-#include "bot/jobs/unfinished.h"
 #include "bot/sys/log.h"
 
 static void revert_clear(MbRevert *revert)
@@ -75,7 +74,7 @@ static MbResult *finish_forwards(const MbRevert *revert, const GPtrArray *branch
         const MbHop hop = hop_between(branches->pdata[older], branches->pdata[index]);
         g_autoptr(GError) error = NULL;
         bool is_found = false;
-        if (!mb_unfinished_find_forward(revert->project, &hop, &is_found, &error)) {
+        if (!mb_forward_is_unfinished(revert->project, &hop, &is_found, &error)) {
             mb_result_set_failure(result, error);
         } else if (is_found) {
             mb_result_free(result);
